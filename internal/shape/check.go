@@ -61,12 +61,19 @@ func (f *flow) unreachable() []error {
 // unfillableJoins reports the joins that a run can start to fill but never finish.
 func (f *flow) unfillableJoins() []error {
 	var problems []error
-	for _, join := range f.joins {
-		missing := slices.DeleteFunc(slices.Clone(join.From), func(name string) bool { return f.reached[name] })
-		if len(missing) > 0 && len(missing) < len(join.From) {
+	runs := f.runnable()
+	for _, join := range f.edges {
+		if join.Kind != Join || !slices.ContainsFunc(join.From, func(name string) bool { return runs[name] }) {
+			continue
+		}
+		// Any other source that cannot run is behind a join that is itself reported.
+		missing := slices.DeleteFunc(slices.Clone(join.From), func(name string) bool {
+			return runs[name] || f.reached[name] && f.groupOf[name] != f.groupOf[join.To]
+		})
+		if len(missing) > 0 {
 			problems = append(problems, fmt.Errorf(
-				"the join into %q can never fill: it waits for the unreachable %s; add an edge there, or join only the other sources",
-				join.To, list(missing)))
+				"the join into %q can never fill: it waits for %s, unreachable before the join fires; "+
+					"add an edge there, or join only the other sources", join.To, list(missing)))
 		}
 	}
 	return problems

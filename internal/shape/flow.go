@@ -13,7 +13,7 @@ type flow struct {
 	names     []string            // in the order added
 	next      map[string][]string // has a key for every node
 	continues map[string]bool     // has an edge to follow on success
-	joins     []Edge              // with their known sources only
+	edges     []Edge              // with their known ends only
 	reached   map[string]bool     // nil without a valid entry
 	groups    []*group            // in the order of their first nodes
 	groupOf   map[string]*group
@@ -64,8 +64,8 @@ func (f *flow) add(e Edge) {
 	e.From = slices.DeleteFunc(slices.Clone(e.From), func(name string) bool { return !f.has(name) })
 	if e.To != End && !f.has(e.To) {
 		e.To = End
-	} else if e.Kind == Join {
-		f.joins = append(f.joins, e)
+	} else {
+		f.edges = append(f.edges, e)
 	}
 	for _, from := range e.From {
 		f.next[from] = append(f.next[from], e.To)
@@ -119,4 +119,29 @@ func (f *flow) setGroups(components [][]string) {
 			}
 		}
 	}
+}
+
+// runnable returns the nodes that can run when each join waits for all of its
+// sources that are reached at all.
+func (f *flow) runnable() map[string]bool {
+	waiting := make([]int, len(f.edges))
+	leaving := map[string][]int{}
+	for i, e := range f.edges {
+		for _, from := range e.From {
+			if f.reached[from] {
+				waiting[i]++
+				leaving[from] = append(leaving[from], i)
+			}
+		}
+	}
+	runs := map[string]bool{f.entry: true}
+	for queue := []string{f.entry}; len(queue) > 0; queue = queue[1:] {
+		for _, i := range leaving[queue[0]] {
+			waiting[i]--
+			if to := f.edges[i].To; waiting[i] == 0 && !runs[to] {
+				runs[to], queue = true, append(queue, to)
+			}
+		}
+	}
+	return runs
 }

@@ -51,6 +51,7 @@ type link struct {
 	labels   []string
 	color    string
 	taken    bool
+	within   string // the top-level node whose subgraphs hold the link
 }
 
 type paint struct{ fill, line, text string }
@@ -115,12 +116,16 @@ func (p *picture) place(c *cluster, g Graph, prefix string) (entry string) {
 func (p *picture) frame(caller box, subgraphs []Graph) cluster {
 	frame := p.newCluster("")
 	frame.boxes = []box{caller}
+	first := len(p.links)
 	for _, sub := range subgraphs {
 		inner := p.newCluster(cmp.Or(sub.Name, "subgraph"))
 		if entry := p.place(&inner, sub, caller.id+"/"+sub.Name+"/"); entry != "" {
 			p.links = append(p.links, newLink(caller.id, entry, calls, ""))
 		}
 		frame.clusters = append(frame.clusters, inner)
+	}
+	for i := first; i < len(p.links); i++ {
+		p.links[i].within = caller.id
 	}
 	return frame
 }

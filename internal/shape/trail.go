@@ -6,7 +6,9 @@ import (
 	"slices"
 )
 
-// mark colours the path that a run took through the top level of g, and fades the rest.
+// mark colours the path that a run took through the top level of g, and fades
+// the rest. A trail says nothing of subgraphs, so those of a node that the run
+// came to keep their plain colours.
 func (p *picture) mark(g Graph, trail *Trail, start string) {
 	p.title = fmt.Sprintf("%s, run %s: %s", g.Name, trail.RunID, trail.Status)
 	times := map[[2]string]int{{start, g.Entry}: 1}
@@ -16,6 +18,9 @@ func (p *picture) mark(g Graph, trail *Trail, start string) {
 	p.mergeParallelLinks()
 	for i := range p.links {
 		l := &p.links[i]
+		if l.within != "" && trail.cameTo(l.within) {
+			continue
+		}
 		n := times[[2]string{l.from, l.to}]
 		l.taken, l.color = n > 0, faint
 		if l.taken {
@@ -32,9 +37,16 @@ func (c *cluster) mark(trail *Trail) {
 	for i := range c.boxes {
 		c.boxes[i].mark(trail)
 	}
+	if isFrame := c.number > 0 && c.label == ""; isFrame && trail.cameTo(c.boxes[0].id) {
+		return
+	}
 	for i := range c.clusters {
 		c.clusters[i].mark(trail)
 	}
+}
+
+func (t *Trail) cameTo(node string) bool {
+	return t.Visits[node] > 0 || t.Current[node] != ""
 }
 
 func (b *box) mark(trail *Trail) {

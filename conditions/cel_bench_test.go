@@ -12,21 +12,24 @@ type loop struct {
 	Next string `json:"next"`
 }
 
-func threeRules() graph.Router[loop] {
-	return conditions.CEL[loop](
-		conditions.When(`state.n >= 1000`, graph.End),
-		conditions.When(`state.next == "a"`, "a"),
-		conditions.When(`state.next == "b"`, "b"),
-		conditions.Else("c"))
+func threeRules(end, a, b string) graph.Router[loop] {
+	return conditions.CEL[loop](conditions.When(end, graph.End), conditions.When(a, "a"), conditions.When(b, "b"))
 }
 
 // BenchmarkCEL evaluates all three rules for each decision.
 func BenchmarkCEL(b *testing.B) {
-	router, ctx := threeRules(), b.Context()
-	b.ReportAllocs()
-	for b.Loop() {
-		if routes, err := router.Route(ctx, loop{N: 500, Next: "b"}); err != nil || routes[0].To != "b" {
-			b.Fatal(routes, err)
-		}
+	for name, router := range map[string]graph.Router[loop]{
+		"simple":      threeRules(`state.n >= 1000`, `state.next == "a"`, `state.next == "b"`),
+		"interpreted": threeRules(`state.n % 3 == 0`, `state.next.startsWith("a")`, `state.next in ["b", "c"]`),
+	} {
+		b.Run(name, func(b *testing.B) {
+			ctx := b.Context()
+			b.ReportAllocs()
+			for b.Loop() {
+				if routes, err := router.Route(ctx, loop{N: 500, Next: "b"}); err != nil || routes[0].To != "b" {
+					b.Fatal(routes, err)
+				}
+			}
+		})
 	}
 }

@@ -129,6 +129,8 @@ func Call(ctx context.Context, m llms.Model, req Request) (Reply, error) {
 		err = errors.New("chat: the model returned no reply")
 	case req.OnToken != nil && looksUnfinished(m, reply):
 		err = errors.New("chat: the model's stream ended before the reply did")
+	case reply.StopReason == "content_filter" || reply.StopReason == "refusal":
+		err = Permanent(fmt.Errorf("chat: the vendor's filter stopped the reply (%s)", reply.StopReason))
 	default:
 		return reply, nil
 	}

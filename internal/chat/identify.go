@@ -88,10 +88,8 @@ func stockClient(m llms.Model) Info {
 	return info
 }
 
-var reasoningName = regexp.MustCompile(`(?i)(^|/|^ft:)(o\d+($|[-:])|gpt-([5-9]|[1-9]\d)($|[-.:]))`)
+var reasoningName = regexp.MustCompile(`(?i)(^|/|^ft:)(o\d+($|[-:])|gpt-[5-9]($|[-.:]))`)
 
 // IsReasoning reports whether name is one of OpenAI's reasoning models, which
 // take an effort and refuse any temperature but 1.
-func IsReasoning(name string) bool {
-	return reasoningName.MatchString(name) && !strings.HasPrefix(name, "gpt-35") // Azure's spelling of 3.5
-}
+func IsReasoning(name string) bool { return reasoningName.MatchString(name) }

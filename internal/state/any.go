@@ -1,11 +1,22 @@
 package state
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"unicode/utf8"
 	"unsafe"
 )
+
+// DecodeExact reads any JSON as strictly as [Plan.Decode] does, and keeps each number as a json.Number.
+func DecodeExact(data []byte) (any, error) {
+	var v any
+	n, err := nodeFor(reflect.TypeFor[any]())
+	if err == nil {
+		err = finish(&v, n.decode(data, unsafe.Pointer(&v), decodeOptions{exactNumbers: true}))
+	}
+	return v, err
+}
 
 // dynamic accepts what an `any` holds, as nil, bool, float64, string, []any or map[string]any.
 func (w *acceptor) dynamic(n *node, dst *any, src any, reuse bool) error {
@@ -100,6 +111,9 @@ func (d *decoder) dynamic(n *node) (any, error) {
 	case 'n':
 		d.skip()
 		return nil, nil
+	}
+	if d.exactNumbers {
+		return json.Number(d.skip()), nil
 	}
 	return parseAnyNumber(string(d.skip()))
 }

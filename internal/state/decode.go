@@ -14,16 +14,21 @@ var errDuplicate = errors.New("the name occurs twice")
 // A decoder reads JSON into zero values, and leaves them accepted.
 type decoder struct {
 	scanner
-	depth       int
-	skipUnknown bool
+	decodeOptions
+	depth int
 }
 
-func (n *node) decode(data []byte, p unsafe.Pointer, skipUnknown bool) error {
+type decodeOptions struct {
+	skipUnknown  bool
+	exactNumbers bool // an `any` holds json.Number, which is not its accepted form
+}
+
+func (n *node) decode(data []byte, p unsafe.Pointer, options decodeOptions) error {
 	if !json.Valid(data) {
 		_, err := compact(data)
 		return err
 	}
-	d := decoder{scanner: scanner{data: data}, skipUnknown: skipUnknown}
+	d := decoder{scanner: scanner{data: data}, decodeOptions: options}
 	return d.value(n, p)
 }
 
@@ -89,7 +94,7 @@ func (d *decoder) scalar(n *node, p unsafe.Pointer) (err error) {
 		}
 		bare := *n
 		bare.quoted = false
-		return bare.decode([]byte(text), p, false)
+		return bare.decode([]byte(text), p, d.decodeOptions)
 	}
 	switch n.kind {
 	case kindBool:

@@ -66,6 +66,15 @@ func formatPath(path []segment) string {
 	return b.String()
 }
 
+// Subpath returns the path of the member with the given name inside path, as errors and [Ops] write it.
+func Subpath(path, name string) string {
+	last := formatPath([]segment{named(name)})
+	if path != "" && last[0] != '[' {
+		path += "."
+	}
+	return path + last
+}
+
 // A pathError gathers its path while the stack unwinds, so that success pays nothing for it.
 type pathError struct {
 	error

@@ -82,13 +82,13 @@ func (p *Plan[T]) Encode(buf []byte, v *T) ([]byte, error) {
 // [*UnknownFieldError]. Missing fields are zero. v shares no memory with data.
 func (p *Plan[T]) Decode(data []byte, v *T) error {
 	*v = *new(T)
-	return finish(v, p.root.decode(data, unsafe.Pointer(v), false))
+	return finish(v, p.root.decode(data, unsafe.Pointer(v), decodeOptions{}))
 }
 
 // DecodeKnown is like [Plan.Decode], but skips the fields that T lacks.
 func (p *Plan[T]) DecodeKnown(data []byte, v *T) error {
 	*v = *new(T)
-	return finish(v, p.root.decode(data, unsafe.Pointer(v), true))
+	return finish(v, p.root.decode(data, unsafe.Pointer(v), decodeOptions{skipUnknown: true}))
 }
 
 // Apply makes next the result of a stored patch on base. It costs the size of base: replay many with a [Document].

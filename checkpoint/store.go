@@ -13,6 +13,9 @@ import (
 // that it came with, and the slices it returns belong to the caller. A method
 // that names a missing run returns [ErrNotFound]; one that is given a lease
 // that has been released or taken over returns [ErrLeaseLost].
+//
+// A method whose context has already ended does nothing and returns its error,
+// except Release, which works regardless.
 type Store interface {
 	// Create makes a run from its first batch, whose Seq is 0, and leases it to
 	// the caller unless the batch releases it. An ID in use is [ErrExists].
@@ -32,7 +35,7 @@ type Store interface {
 	// Append writes a whole batch or none of it, and returns the run's
 	// [Info.Posted] as of that write. A batch whose Seq is not the log's next is
 	// [ErrSequence], except that repeating the batch that landed last, under the
-	// same lease, succeeds and writes nothing.
+	// same lease, succeeds and writes nothing, even if it released that lease.
 	Append(ctx context.Context, lease Lease, batch Batch) (posted int64, err error)
 
 	// Info describes a run without reading its log.
@@ -58,11 +61,12 @@ type Store interface {
 	// Watch calls notify soon after a Post to the run, until stop is called. With
 	// an empty id it does so for every run, and also when a run is left due (see
 	// [Query.Due]) by a write or a release. It is a hint: calls may be spurious
-	// or, across a network, lost. notify must not block or call the store.
+	// or, across a network, lost. notify must not block, or call the store or stop.
 	Watch(id string, notify func()) (stop func())
 
 	// Trim removes the records before first.Seq and replaces that record's data,
-	// all at once. It raises [Head.Base] to first.Seq if it was lower.
+	// all at once. It raises [Head.Base] to first.Seq if it was lower. A record
+	// that the log does not hold is [ErrSequence].
 	Trim(ctx context.Context, lease Lease, first Record) error
 
 	// Delete removes a run with its log and inbox, and ends the lease.
@@ -106,7 +110,8 @@ type Batch struct {
 	// Records holds at least one record.
 	Records [][]byte
 	Head    Head
-	// Ack removes the inbox's messages up to this number. It never moves back.
+	// Ack removes the inbox's messages up to this number. It never moves back,
+	// nor past the last message.
 	Ack int64
 	// Release ends the lease with this write, but only if that leaves the inbox
 	// empty, so that an owner never walks away from a message it has not seen.
@@ -125,7 +130,8 @@ type Info struct {
 	// Posted counts the messages ever put in the inbox, and Acked those removed.
 	Posted, Acked int64
 	// Leased reports a lease that is held and has not lapsed.
-	Leased           bool
+	Leased bool
+	// Created and Updated are the times of the first batch and of the latest.
 	Created, Updated time.Time
 }
 

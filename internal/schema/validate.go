@@ -20,7 +20,7 @@ import (
 func Validate(schema, value json.RawMessage) error {
 	resolved, err := resolve(schema)
 	if err != nil {
-		return fmt.Errorf("schema: the schema is not usable: %w", err)
+		return err
 	}
 	v, err := state.DecodeExact(value)
 	if err != nil {
@@ -38,16 +38,27 @@ func Validate(schema, value json.RawMessage) error {
 	return nil
 }
 
-func resolve(schema json.RawMessage) (*jsonschema.Resolved, error) {
+// Check reports why [Validate] could not use schema, whatever the value.
+func Check(schema json.RawMessage) error {
+	_, err := resolve(schema)
+	return err
+}
+
+func resolve(schema json.RawMessage) (resolved *jsonschema.Resolved, err error) {
 	var s jsonschema.Schema
-	if err := json.Unmarshal(schema, &s); err != nil {
-		return nil, err
+	if err = json.Unmarshal(schema, &s); err == nil {
+		// The library refuses every value under a draft that it does not know, so take the nearest that it does.
+		if strings.Contains(s.Schema, "/draft-0") || strings.Contains(s.Schema, "/2019-09/") {
+			s.Schema = "http://json-schema.org/draft-07/schema#"
+		} else {
+			s.Schema = ""
+		}
+		resolved, err = s.Resolve(nil)
 	}
-	// Tools still declare older drafts, which the library refuses outright. Draft 7 is the nearest that it knows.
-	if strings.Contains(s.Schema, "json-schema.org/draft-0") {
-		s.Schema = "http://json-schema.org/draft-07/schema#"
+	if err != nil {
+		return nil, fmt.Errorf("schema: the schema is not usable: %w", err)
 	}
-	return s.Resolve(nil)
+	return resolved, nil
 }
 
 // A reviewer adds what the library lacks. It checks formats, and once the library has refused a value it words the

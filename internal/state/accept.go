@@ -105,6 +105,17 @@ func (w *acceptor) fields(n *node, dst, src unsafe.Pointer, reuse bool) error {
 		d, s := f.in(dst), f.in(src)
 		var err error
 		switch {
+		case f.shortcut == copyWord:
+			*(*uint64)(d) = *(*uint64)(s)
+			continue
+		case f.shortcut == copyByte:
+			*(*byte)(d) = *(*byte)(s)
+			continue
+		case f.shortcut == copyString:
+			if *(*stringHeader)(d) == *(*stringHeader)(s) {
+				continue
+			}
+			err = acceptString((*string)(d), *(*string)(s))
 		case f.embedded:
 			err = w.embedded(f.node, d, s, reuse)
 		case f.omit:
@@ -248,52 +259,32 @@ func (w *acceptor) entries(n *node, dst, src unsafe.Pointer, reuse bool) (err er
 		n.blank(dst)
 		return nil
 	}
+	if n.fast != nil && n.fast.asIs(dst, src) {
+		setPointer(dst, deref(src))
+		n.fast.clone(dst)
+		return nil
+	}
 	inOld := func(unsafe.Pointer) unsafe.Pointer { return nil }
 	if reuse {
 		inOld = n.finder(dst)
 	}
-	own, names := n.newMap(size), map[string]bool{}
+	own := n.newMap(size)
 	n.entries(src, func(key, value unsafe.Pointer) bool {
-		if err = n.key.acceptKey(own.key, key, names); err == nil {
+		if err = n.key.acceptKey(own.key, key); err == nil {
 			old := inOld(own.key)
 			if old != nil {
 				own.v.Set(n.elem.at(old))
 			}
 			err = w.value(n.elem, own.value, value, old != nil)
 		}
+		if err == nil {
+			err = own.put()
+		}
 		if err != nil {
 			err = n.inEntry(key, err)
-			return false
 		}
-		own.put()
-		return true
+		return err == nil
 	})
 	n.at(dst).Set(own.m)
 	return err
-}
-
-// acceptKey accepts a map key. names holds the text of the keys before it, where two could share one.
-func (n *node) acceptKey(dst, src unsafe.Pointer, names map[string]bool) error {
-	switch n.kind {
-	case kindString:
-		return n.parseKey(dst, *(*string)(src))
-	case kindInt, kindUint:
-		n.storeBits(dst, n.loadUint(src))
-		return nil
-	}
-	name, err := n.keyName(src)
-	if err != nil {
-		return err
-	}
-	if err := n.parseKey(dst, name); err != nil {
-		return err
-	}
-	if again, err := n.keyName(dst); err != nil || again != name {
-		return fmt.Errorf("the key does not come back as it was stored; make UnmarshalText of %s undo MarshalText", n.typ)
-	}
-	if names[name] {
-		return errDuplicate
-	}
-	names[name] = true
-	return nil
 }

@@ -187,6 +187,8 @@ func (b *builder) key(t reflect.Type, at place) *node {
 	switch k := scalarKind(t); {
 	case k == kindString, (k == kindInt || k == kindUint) && !writes:
 		n.kind = k
+	case t == reflect.TypeFor[time.Time]():
+		n.kind = kindTime
 	case writes && reads:
 		n.kind, n.text = kindLeaf, true
 	default:

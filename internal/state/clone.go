@@ -62,9 +62,6 @@ func (n *node) detachMap(p unsafe.Pointer) {
 	default:
 		own := reflect.MakeMapWithSize(n.typ, n.at(p).Len())
 		n.entries(p, func(key, value unsafe.Pointer) bool {
-			if !n.key.flat {
-				n.key.detachKey(key)
-			}
 			n.elem.detach(value)
 			own.SetMapIndex(n.key.at(key), n.elem.at(value))
 			return true

@@ -61,7 +61,10 @@ func (d *decoder) value(n *node, p unsafe.Pointer) (err error) {
 	}
 	switch n.kind {
 	case kindTime:
-		return d.time((*time.Time)(p))
+		var text string
+		if text, err = d.string(); err == nil {
+			*(*time.Time)(p), err = parseTime(text)
+		}
 	case kindBytes:
 		return d.bytes((*[]byte)(p))
 	case kindRaw:
@@ -106,18 +109,6 @@ func (d *decoder) scalar(n *node, p unsafe.Pointer) (err error) {
 	default:
 		err = n.parseNumber(p, string(token))
 	}
-	return err
-}
-
-func (d *decoder) time(t *time.Time) error {
-	text, err := d.string()
-	if err != nil {
-		return err
-	}
-	if t.UnmarshalText([]byte(text)) != nil {
-		return fmt.Errorf("%.40q is not an RFC 3339 date-time, such as 2026-01-02T15:04:05Z", text)
-	}
-	*t, err = acceptTime(*t)
 	return err
 }
 
@@ -171,21 +162,17 @@ func (d *decoder) items(n *node, p unsafe.Pointer) error {
 }
 
 func (d *decoder) entries(n *node, p unsafe.Pointer) error {
-	own, names := n.newMap(0), map[string]bool{}
+	own := n.newMap(0)
 	for d.more() {
 		name, err := d.name()
 		if err == nil {
 			err = n.key.parseKey(own.key, name)
 		}
-		if err == nil && n.key.kind == kindLeaf {
-			err = n.key.acceptKey(own.key, own.key, names)
-		}
 		if err == nil {
 			err = d.value(n.elem, own.value)
 		}
-		before := own.m.Len()
-		if own.put(); err == nil && own.m.Len() == before {
-			err = errDuplicate
+		if err == nil {
+			err = own.put()
 		}
 		if err != nil {
 			return within(named(name), err)

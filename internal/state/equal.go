@@ -98,9 +98,3 @@ func equalAny(a, b any) bool {
 
 // sameFloat tells 0 from -0, as JSON does.
 func sameFloat(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
-
-func sameTime(a, b time.Time) bool {
-	_, x := a.Zone()
-	_, y := b.Zone()
-	return x == y && a.Equal(b)
-}

@@ -68,6 +68,7 @@ func (b *builder) field(source reflect.StructField, parent place) (field, bool) 
 	if slices.Contains(options, "string") {
 		f.node = b.quote(f.node)
 	}
+	f.shortcut = f.findShortcut()
 	b.checkMerge(&f, at)
 	return f, true
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -67,6 +66,9 @@ func (n *node) unmarshal(p unsafe.Pointer, data []byte) (err error) {
 // acceptLeaf sets dst to what src becomes when it is stored, once storing it again changes nothing more.
 func (n *node) acceptLeaf(dst, src unsafe.Pointer, depth int) error {
 	data, err := n.marshal(src)
+	if err != nil && n.isZero(src) {
+		return fmt.Errorf("%w; if the field may be unset, tag it omitzero", err)
+	}
 	if err != nil {
 		return err
 	}
@@ -109,35 +111,13 @@ func (n *node) detachLeaf(p unsafe.Pointer) {
 		n.blank(p)
 	default:
 		data, err := n.marshal(p)
-		mustCopy(err)
-		mustCopy(n.unmarshal(p, data))
+		if err == nil {
+			err = n.unmarshal(p, data)
+		}
+		if err != nil {
+			panic(fmt.Errorf("state: cannot copy a value that was stored before: %w", err))
+		}
 	}
-}
-
-func (n *node) detachKey(p unsafe.Pointer) {
-	name, err := n.keyName(p)
-	mustCopy(err)
-	mustCopy(n.parseKey(p, name))
-}
-
-func mustCopy(err error) {
-	if err != nil {
-		panic(fmt.Errorf("state: cannot copy a value that was stored before: %w", err))
-	}
-}
-
-// acceptTime keeps the instant and the offset. The result does not depend on the machine's time zone.
-func acceptTime(t time.Time) (time.Time, error) {
-	_, offset := t.Zone()
-	switch year := t.Year(); {
-	case year < 0 || year > 9999:
-		return t, fmt.Errorf("the year %d is outside RFC 3339's range of 0 to 9999", year)
-	case offset%60 != 0 || max(offset, -offset) >= 24*60*60:
-		return t, fmt.Errorf("RFC 3339 cannot hold a zone offset of %d seconds; convert the time with UTC()", offset)
-	case offset == 0:
-		return t.UTC(), nil
-	}
-	return t.In(time.FixedZone("", offset)), nil
 }
 
 // acceptRaw returns a compact copy of a json.RawMessage, with nil for null.

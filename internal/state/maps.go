@@ -3,7 +3,6 @@ package state
 import (
 	"maps"
 	"reflect"
-	"strconv"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -13,29 +12,34 @@ type mapOps struct {
 	equal func(a, b unsafe.Pointer) bool
 	clone func(p unsafe.Pointer)
 	find  func(p unsafe.Pointer) finder
+	// asIs reports whether every entry of src is accepted as it is. Those that are also in known need no check.
+	asIs func(known, src unsafe.Pointer) bool
 }
 
 func fastMap(t reflect.Type) *mapOps {
 	switch reflect.MapOf(t.Key(), t.Elem()) {
 	case reflect.TypeFor[map[string]string]():
-		return opsFor(same[string])
+		return opsFor(same[string], utf8.ValidString)
 	case reflect.TypeFor[map[string]int]():
-		return opsFor(same[int])
+		return opsFor(same[int], always[int])
 	case reflect.TypeFor[map[string]int64]():
-		return opsFor(same[int64])
+		return opsFor(same[int64], always[int64])
 	case reflect.TypeFor[map[string]bool]():
-		return opsFor(same[bool])
+		return opsFor(same[bool], always[bool])
 	case reflect.TypeFor[map[string]float64]():
-		return opsFor(sameFloat)
+		return opsFor(sameFloat, func(f float64) bool { return checkFinite(f) == nil })
 	case reflect.TypeFor[map[string]any]():
-		return opsFor(equalAny)
+		return opsFor(equalAny, nil)
 	}
 	return nil
 }
 
 func same[V comparable](a, b V) bool { return a == b }
 
-func opsFor[V any](equal func(a, b V) bool) *mapOps {
+func always[V any](V) bool { return true }
+
+// opsFor takes a nil valid for values that must be copied or normalised.
+func opsFor[V any](equal func(a, b V) bool, valid func(V) bool) *mapOps {
 	at := func(p unsafe.Pointer) *map[string]V { return (*map[string]V)(p) }
 	return &mapOps{
 		equal: func(a, b unsafe.Pointer) bool { return maps.EqualFunc(*at(a), *at(b), equal) },
@@ -49,6 +53,17 @@ func opsFor[V any](equal func(a, b V) bool) *mapOps {
 				}
 				return unsafe.Pointer(found)
 			}
+		},
+		asIs: func(known, src unsafe.Pointer) bool {
+			if valid == nil {
+				return false
+			}
+			for key, value := range *at(src) {
+				if old, ok := (*at(known))[key]; (!ok || !equal(old, value)) && (!utf8.ValidString(key) || !valid(value)) {
+					return false
+				}
+			}
+			return true
 		},
 	}
 }
@@ -79,9 +94,6 @@ func (n *node) finder(p unsafe.Pointer) finder {
 	if n.fast != nil {
 		return n.fast.find(p)
 	}
-	if n.key.kind == kindLeaf {
-		return n.finderByName(p)
-	}
 	m, found := n.at(p), n.elem.alloc()
 	slot := n.elem.at(found)
 	return func(key unsafe.Pointer) unsafe.Pointer {
@@ -91,24 +103,6 @@ func (n *node) finder(p unsafe.Pointer) finder {
 		}
 		slot.Set(v)
 		return found
-	}
-}
-
-// finderByName serves keys with text methods: two with the same text need not be ==.
-func (n *node) finderByName(p unsafe.Pointer) finder {
-	values := map[string]unsafe.Pointer{}
-	n.entries(p, func(key, value unsafe.Pointer) bool {
-		if name, err := n.key.keyName(key); err == nil {
-			values[name] = n.elem.dup(value)
-		}
-		return true
-	})
-	return func(key unsafe.Pointer) unsafe.Pointer {
-		name, err := n.key.keyName(key)
-		if err != nil {
-			return nil // accepting or encoding the key reports this
-		}
-		return values[name]
 	}
 }
 
@@ -125,42 +119,13 @@ func (n *node) newMap(size int) mapWriter {
 	return w
 }
 
-// put stores the next entry and clears its place.
-func (w *mapWriter) put() {
+// put stores the next entry and clears its place. Keys that differed may have been normalised to one.
+func (w *mapWriter) put() error {
+	before := w.m.Len()
 	w.m.SetMapIndex(w.k, w.v)
 	w.v.SetZero()
-}
-
-// keyName returns the JSON name of a map key.
-func (n *node) keyName(p unsafe.Pointer) (string, error) {
-	switch n.kind {
-	case kindInt:
-		return strconv.FormatInt(n.loadInt(p), 10), nil
-	case kindUint:
-		return strconv.FormatUint(n.loadUint(p), 10), nil
-	case kindLeaf:
-		return n.marshalText(p)
+	if w.m.Len() == before {
+		return errDuplicate
 	}
-	return *(*string)(p), nil
-}
-
-// parseKey sets the map key at p from its JSON name.
-func (n *node) parseKey(p unsafe.Pointer, name string) error {
-	switch n.kind {
-	case kindInt, kindUint:
-		return n.parseNumber(p, name)
-	case kindLeaf:
-		return n.unmarshalText(p, name)
-	}
-	if !utf8.ValidString(name) {
-		return errUTF8
-	}
-	*(*string)(p) = name
 	return nil
-}
-
-// inEntry records that err happened in the map entry with the given key.
-func (n *node) inEntry(key unsafe.Pointer, err error) error {
-	name, _ := n.key.keyName(key)
-	return within(named(name), err)
 }

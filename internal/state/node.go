@@ -59,7 +59,30 @@ type field struct {
 	merge    string // the merge tag
 	omit     bool   // left out of the JSON when zero
 	embedded bool   // its own fields stand in its place
+	shortcut shortcut
 	source   reflect.StructField
+}
+
+// A shortcut accepts one of the commonest sorts of field without a call. Most steps are little else.
+type shortcut uint8
+
+const (
+	noShortcut shortcut = iota
+	copyWord
+	copyByte
+	copyString
+)
+
+func (n *node) findShortcut() shortcut {
+	switch exact := n.kind == kindBool || n.kind == kindInt || n.kind == kindUint; {
+	case exact && n.size == 8:
+		return copyWord
+	case exact && n.size == 1:
+		return copyByte
+	case n.kind == kindString:
+		return copyString
+	}
+	return noShortcut
 }
 
 // A member is the way to a JSON field: any embedded structs, and then the field itself.
@@ -106,6 +129,12 @@ func offset(p unsafe.Pointer, by, size uintptr) unsafe.Pointer {
 type header struct {
 	data     unsafe.Pointer
 	len, cap int
+}
+
+// stringHeader is the memory of a string.
+type stringHeader struct {
+	data unsafe.Pointer
+	len  int
 }
 
 func deref(p unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer)(p) }

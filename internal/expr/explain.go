@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -16,18 +17,19 @@ import (
 )
 
 const (
-	maxQuoted    = 200 // characters of an expression in an error
-	maxListed    = 20  // field names in an error
-	numbersHint  = "; ints and doubles do not mix: write 1.0 for 1, or convert with double() or int()"
-	operatorHint = "; the operators are ==, !=, &&, || and !"
+	maxQuoted       = 200 // characters of an expression in an error
+	maxListed       = 20  // field names in an error
+	numbersHint     = "; ints and doubles do not mix: write 1.0 for 1, or convert with double() or int()"
+	operatorHint    = "; the operators are ==, !=, &&, || and !"
+	commonFunctions = "size, contains, startsWith, endsWith, matches, lowerAscii, upperAscii, timestamp, duration"
 )
 
 // explain puts the checker's findings on one line, each with a remedy if known.
-func (p *provider) explain(issues []*cel.Error, variable string, root *types.Type) string {
+func (p *provider) explain(issues []*cel.Error, source, variable string, root *types.Type) string {
 	var found []string
 	for _, issue := range issues {
 		message := strings.TrimSuffix(issue.Message, " (in container '')")
-		found = append(found, position(issue.Location)+message+p.remedy(message, variable, root))
+		found = append(found, position(issue.Location)+message+p.remedy(message, source, variable, root))
 		if strings.HasPrefix(message, "Syntax error") {
 			break // the rest follow from the first
 		}
@@ -35,7 +37,7 @@ func (p *provider) explain(issues []*cel.Error, variable string, root *types.Typ
 	return strings.Join(found, "; also ")
 }
 
-func (p *provider) remedy(message, variable string, root *types.Type) string {
+func (p *provider) remedy(message, source, variable string, root *types.Type) string {
 	_, name, _ := strings.Cut(message, "'")
 	name, _, _ = strings.Cut(name, "'")
 	switch {
@@ -43,19 +45,21 @@ func (p *provider) remedy(message, variable string, root *types.Type) string {
 		owner := p.lacking[name][0]
 		p.lacking[name] = p.lacking[name][1:]
 		return owner.hint(name)
+	case strings.HasPrefix(message, "undeclared reference") && strings.Contains(source, name+"("):
+		return cmp.Or(suggest.Hint(name, strings.Split(commonFunctions, ", ")), "; common functions are "+commonFunctions)
 	case strings.HasPrefix(message, "undeclared reference"):
 		if s, ok := p.named(root.TypeName()); ok {
 			if field, ok := suggest.Nearest(name, s.names()); ok {
 				return fmt.Sprintf("; did you mean %q?", variable+"."+field)
 			}
 		}
-		if hint := suggest.Hint(name, append(commonFunctions(), variable)); hint != "" {
-			return hint
-		}
 		return fmt.Sprintf("; the only variable is %q", variable)
 	case strings.HasPrefix(message, "found no matching overload"):
 		if strings.Contains(message, "int") && strings.Contains(message, "double") {
 			return numbersHint
+		}
+		if strings.Contains(message, "null") {
+			return "; only a pointer or a JSON value can be null: test for empty with has()"
 		}
 	case strings.HasPrefix(message, "Syntax error"):
 		if foreign, _ := regexp.MatchString(`(?i)^([=&|]|(and|or|not)$)`, name); foreign {
@@ -63,10 +67,6 @@ func (p *provider) remedy(message, variable string, root *types.Type) string {
 		}
 	}
 	return ""
-}
-
-func commonFunctions() []string {
-	return strings.Fields("size contains startsWith endsWith matches lowerAscii upperAscii exists filter timestamp duration")
 }
 
 // hint says what a name that the struct lacks might have meant.

@@ -63,7 +63,7 @@ func Compile[T any](variable, source string) (*Program[T], error) {
 	}
 	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
-		return nil, fmt.Errorf("%s: %s", quote(source), p.explain(issues.Errors(), variable, root))
+		return nil, fmt.Errorf("%s: %s", quote(source), p.explain(issues.Errors(), source, variable, root))
 	}
 	if result := checked.OutputType(); result.Kind() != types.BoolKind && result.Kind() != types.DynKind {
 		return nil, notBool(source, result.String())

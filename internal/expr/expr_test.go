@@ -230,6 +230,8 @@ func TestCompileErrorsSayWhereAndWhatToDo(t *testing.T) {
 		`cents > 0`:                                `did you mean "state.cents"?`,
 		`request.cents > 0`:                        `the only variable is "state"`,
 		`state.text.startswith("a")`:               `did you mean "startsWith"?`,
+		`len(state.lines) > 0`:                     "common functions are size,",
+		`state.lines == null`:                      "test for empty with has()",
 		`state.score == 1`:                         "write 1.0 for 1",
 		`state.cents == "1"`:                       "1:13: found no matching overload",
 		`state.cents = 1`:                          "the operators are ==",

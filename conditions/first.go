@@ -45,7 +45,10 @@ func (c *chain[S]) Edges() ([]graph.Edge, error) {
 			}
 		}
 	}
-	return merged, errors.Join(problems...)
+	if err := errors.Join(problems...); err != nil {
+		return nil, err // some targets may be unknown, and would seem unreachable
+	}
+	return merged, nil
 }
 
 func (c *chain[S]) Route(ctx context.Context, s S) (routes []graph.Route, err error) {

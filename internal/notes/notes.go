@@ -13,6 +13,8 @@ const (
 	ToolName       = "tool"
 	DelegationName = "delegation"
 	BudgetName     = "budget"
+	GateName       = "gate"
+	OutcomeName    = "outcome"
 	// TokenName is emitted live and never stored.
 	TokenName = "token"
 )
@@ -27,6 +29,8 @@ type Model struct {
 	Cost         float64 `json:"cost,omitempty"`
 	StopReason   string  `json:"stop_reason,omitempty"`
 	Error        string  `json:"error,omitempty"`
+	// Estimated says that the model reported no usage, so the tokens are a guess from the length.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 // Tool is one call of a tool, noted inside its effect.
@@ -40,7 +44,8 @@ type Tool struct {
 }
 
 // Delegation is a subtask. Its task notes it on starting and again on ending;
-// the latest note for an ID and a path stands.
+// the latest note for an ID and a path stands. Status is "running", then "done",
+// "failed", "skipped" or "stopped".
 type Delegation struct {
 	ID       string    `json:"id"`
 	Worker   string    `json:"worker"`
@@ -54,6 +59,26 @@ type Delegation struct {
 	Cost     float64   `json:"cost,omitempty"`
 	Started  time.Time `json:"started,omitzero"`
 	Ended    time.Time `json:"ended,omitzero"`
+	// Turn counts the user's messages from 1. An ID may be used again in a later turn, or after a failure.
+	Turn     int  `json:"turn,omitempty"`
+	Optional bool `json:"optional,omitempty"`
+	// RoutedBy is what picked the worker: "rule", "router", "plan" or "model".
+	RoutedBy string `json:"routed_by,omitempty"`
+}
+
+// Gate is a quality gate's verdict on a report, noted inside its effect.
+type Gate struct {
+	Subtask  string `json:"subtask"`
+	Name     string `json:"name"`
+	Passed   bool   `json:"passed"`
+	Feedback string `json:"feedback,omitempty"`
+}
+
+// Outcome is how a team's turn ended, noted by its supervisor.
+type Outcome struct {
+	Outcome string   `json:"outcome"`
+	Reason  string   `json:"reason,omitempty"`
+	Gaps    []string `json:"gaps,omitempty"`
 }
 
 // Brief is what a worker was asked.

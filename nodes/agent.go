@@ -1,0 +1,197 @@
+package nodes
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/tmc/langchaingo/llms"
+
+	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/chat"
+)
+
+// Agent is a model that calls tools until it has an answer. The calls of one
+// turn run in parallel, and its text streams as "token" events.
+type Agent struct {
+	// Name labels its events and questions. The default is its worker's name, or
+	// "agent". Agents that run at once in one node need different names.
+	Name  string
+	Model llms.Model
+	// Instructions is the system prompt.
+	Instructions string
+	Tools        []Tool
+	Price        *Price
+
+	// MaxTurns limits the model calls for one answer. The default is 25.
+	MaxTurns int
+	// MaxTokens, if set, is the input and output after which no call starts, for one answer.
+	MaxTokens int64
+	// MaxReplyTokens limits each reply. Zero leaves it to the model's client.
+	MaxReplyTokens int
+	// MaxHistory is the size in bytes past which old exchanges are left out of a
+	// request. The stored history stays whole. The default is 256 KiB.
+	MaxHistory int
+
+	// TextOnly is for a model without tool calling: it is offered no tools at all.
+	TextOnly bool
+	// NoStream asks for each reply in one piece.
+	NoStream bool
+}
+
+// The errors of an [Agent] that reached a limit without an answer. Neither is worth retrying.
+var (
+	ErrTurnLimit  = errors.New("turn limit reached")
+	ErrTokenLimit = errors.New("token limit reached")
+)
+
+// Reply answers the conversation, and appends its turns to history. Each call
+// in what it appends has exactly one result, also if it returns an error. Call it
+// from a node, and return its error. Outside a run it records nothing and cannot ask.
+func (a Agent) Reply(ctx context.Context, history *[]Message) (string, error) {
+	built, err := a.build()
+	if err != nil {
+		return "", err
+	}
+	return built.reply(ctx, history)
+}
+
+// ReplyAs is [Agent.Reply] for an answer of type O, which the model gives through
+// a tool named respond, or as JSON in text. One that does not fit is sent back.
+func ReplyAs[O any](ctx context.Context, a Agent, history *[]Message) (O, error) {
+	var out O
+	built, err := a.build()
+	if err != nil {
+		return out, err
+	}
+	c := built.converse(*history)
+	// A tool's arguments must be an object.
+	if t := reflect.TypeFor[O](); t.Kind() == reflect.Struct && !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		err = expect(c, func(v O) { out = v })
+	} else {
+		err = expect(c, func(v wrapped[O]) { out = v.Value })
+	}
+	if err != nil {
+		return out, err
+	}
+	err = c.run(ctx)
+	*history = c.history
+	return out, err
+}
+
+// AgentNode makes a node that answers the conversation that history points to.
+// A problem in the agent is the node's error; [Agent.Validate] finds it sooner.
+func AgentNode[S any](a Agent, history func(*S) *[]Message) graph.Node[S] {
+	built, invalid := a.build()
+	return func(ctx context.Context, s *S) error {
+		if invalid != nil {
+			return invalid
+		}
+		_, err := built.reply(ctx, history(s))
+		return err
+	}
+}
+
+// Validate reports every problem in the agent as one *[ConfigError]. It calls no model.
+func (a Agent) Validate() error {
+	_, err := a.build()
+	return err
+}
+
+// agent is an Agent that has been checked, with its defaults filled in.
+type agent struct {
+	Agent
+	tools    []*tool
+	escalate *tool // Only in a worker.
+}
+
+func (a Agent) build() (*agent, error) {
+	c := checker{found: new([]Problem)}
+	built := buildAgent(c, a, "agent", respondTool)
+	return built, c.err()
+}
+
+func buildAgent(c checker, a Agent, defaultName string, reserved ...string) *agent {
+	if a.Model == nil {
+		c.add("Model", "is nil")
+	}
+	c.price("Price", a.Price)
+	notNegative(c, "MaxTurns", a.MaxTurns)
+	notNegative(c, "MaxTokens", a.MaxTokens)
+	notNegative(c, "MaxReplyTokens", a.MaxReplyTokens)
+	notNegative(c, "MaxHistory", a.MaxHistory)
+	if a.TextOnly && len(a.Tools) > 0 {
+		c.add("Tools", "an agent that is TextOnly cannot have tools")
+	}
+	a.Name = cmp.Or(a.Name, defaultName)
+	a.MaxTurns = cmp.Or(a.MaxTurns, 25)
+	a.MaxHistory = cmp.Or(a.MaxHistory, 256<<10)
+	built := &agent{Agent: a}
+	taken := map[string]string{}
+	for _, name := range reserved {
+		taken[name] = "a built-in tool"
+	}
+	for i, t := range a.Tools {
+		if owner, ok := taken[t.Name]; ok {
+			c.at("Tools", i).add("Name", "%q is the name of %s", t.Name, owner)
+		}
+		taken[t.Name] = "another tool"
+		built.tools = append(built.tools, buildTool(c.at("Tools", i), t))
+	}
+	return built
+}
+
+func (a *agent) reply(ctx context.Context, history *[]Message) (string, error) {
+	var answer string
+	c := a.converse(*history)
+	c.acceptText = func(text string) error {
+		answer = text
+		return nil
+	}
+	err := c.run(ctx)
+	*history = c.history
+	return answer, err
+}
+
+const respondTool = "respond"
+
+type wrapped[O any] struct {
+	Value O `json:"value"`
+}
+
+// expect makes the conversation end with an object of type T.
+func expect[T any](c *conversation, deliver func(T)) error {
+	respond := NewTool(respondTool, "Give your final answer. Call it alone, as your last action.",
+		func(_ context.Context, v T) (string, error) {
+			deliver(v)
+			return "", nil
+		})
+	check := checker{found: new([]Problem), path: "the output type"}
+	built := buildTool(check, respond)
+	if err := check.err(); err != nil {
+		return err
+	}
+	c.acceptCall = func(text string) error {
+		arguments, err := built.arguments(text)
+		if err == nil {
+			_, err = built.Func(context.Background(), arguments)
+		}
+		return err
+	}
+	c.acceptText = func(text string) error {
+		raw, ok := chat.FindJSON(text)
+		if !ok {
+			return fmt.Errorf("the answer must be JSON that fits this schema: %s", respond.Schema)
+		}
+		return c.acceptCall(string(raw))
+	}
+	if c.TextOnly {
+		c.system += "\n\nAnswer with JSON that fits this schema: " + string(respond.Schema)
+	} else {
+		c.final, c.requireTool = &chat.Tool{Name: respond.Name, Description: respond.Description, Schema: respond.Schema}, true
+	}
+	return nil
+}

@@ -1,0 +1,260 @@
+package nodes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/budget"
+	"github.com/reeve-go/reeve/internal/chat"
+	"github.com/reeve-go/reeve/internal/notes"
+)
+
+// visit is one run of the supervisor node. It ends with subtasks pending, or with an outcome.
+type visit struct {
+	*team
+	state *State
+	// fresh is set when the visit begins a turn.
+	fresh       bool
+	stateRouter func(context.Context) ([]graph.Route, error)
+}
+
+// nesting counts the teams above a task, also those with a user's graph in between.
+type nesting struct{ depth, max int }
+
+type nestingKey struct{}
+
+// enter puts the team's budget in force.
+func (t *team) enter(ctx context.Context, since budget.Baseline) context.Context {
+	n, _ := ctx.Value(nestingKey{}).(nesting)
+	ctx = context.WithValue(ctx, nestingKey{}, nesting{n.depth + 1, cmp.Or(n.max, t.MaxDepth)})
+	limit := budget.Limit{Max: t.limits, Since: since}
+	if t.Budget.AskToRaise {
+		limit.Raise = t.askToRaise
+	}
+	return budget.Enter(ctx, limit, &t.meters)
+}
+
+func (v *visit) run(ctx context.Context) error {
+	s := v.state
+	if v.fresh {
+		if err := v.begin(ctx); err != nil {
+			return err
+		}
+	}
+	ctx = v.enter(withValues(ctx, s.Values), s.Progress.Since)
+	err := v.decide(ctx)
+	if stop, ok := errors.AsType[*budget.Stop](err); ok {
+		_, outcome := kindOfBudget(stop.Kind)
+		s.Progress.Stop = stop
+		v.stopShort(ctx, outcome, stop.Error())
+	} else if err != nil {
+		return err
+	}
+	v.account(ctx)
+	return nil
+}
+
+func (v *visit) begin(ctx context.Context) error {
+	s := v.state
+	if blank(s.Request) {
+		return graph.Permanent(errors.New("nodes: the team has no request; set State.Request"))
+	}
+	if n, ok := ctx.Value(nestingKey{}).(nesting); ok && n.depth >= n.max {
+		return graph.Permanent(fmt.Errorf("nodes: team %q is nested more than %d levels deep; raise MaxDepth on the outermost team", v.Name, n.max))
+	}
+	since, err := graph.Do(ctx, "begin", func(ctx context.Context) (budget.Baseline, error) { return budget.Mark(ctx), nil })
+	*s = State{
+		Request: chat.Clean(s.Request), Turn: s.Turn + 1, Progress: progress{Since: since},
+		Messages: s.Messages, Subtasks: s.Subtasks, Values: s.Values,
+	}
+	return err
+}
+
+func (v *visit) decide(ctx context.Context) error {
+	s := v.state
+	if s.Progress.Stop != nil {
+		return s.Progress.Stop
+	}
+	var settled bool
+	var err error
+	if v.fresh {
+		settled, err = v.startWithoutModel(ctx)
+	} else {
+		settled, err = v.mergeWithoutModel(ctx)
+	}
+	if settled || err != nil {
+		return err
+	}
+	s.Progress.Routed = false
+	return v.consult(ctx)
+}
+
+func (v *visit) startWithoutModel(ctx context.Context) (bool, error) {
+	var plan codedPlan
+	if v.stateRouter != nil || v.route.isSet() || v.Plan != nil {
+		var err error
+		if plan, err = graph.Do(ctx, "plan", v.planInCode); err != nil {
+			return false, err
+		}
+	}
+	outcome, reason := Unrouted, "no rule, router or plan took the request, and the supervisor has no model"
+	if len(plan.Subtasks) > 0 {
+		refusal, err := v.dispatch(ctx, plan.Subtasks)
+		if refusal == "" {
+			v.state.Progress.Routed = plan.Routed
+			return true, err
+		}
+		outcome, reason = Rejected, refusal
+	}
+	if v.Supervisor.Model == nil {
+		v.stopShort(ctx, outcome, reason)
+	}
+	return v.Supervisor.Model == nil, nil
+}
+
+func (v *visit) mergeWithoutModel(ctx context.Context) (bool, error) {
+	s, hasModel := v.state, v.Supervisor.Model != nil
+	if blockers := s.blockers(); len(blockers) > 0 {
+		if !hasModel {
+			v.stopShort(ctx, Incomplete, "required subtasks were not done: "+strings.Join(blockers, ", "))
+		}
+		return !hasModel, nil
+	}
+	if v.Merge != nil {
+		request, err := newRequest(ctx, s.Request)
+		if err != nil {
+			return false, err
+		}
+		answer, err := v.Merge(ctx, request, slices.Clone(s.Current()))
+		switch {
+		case err == nil:
+			v.finish(ctx, strings.ToValidUTF8(answer, "\uFFFD"))
+			return true, nil
+		case !errors.Is(err, graph.ErrNoRoute):
+			return false, fmt.Errorf("nodes: Merge: %w", err)
+		case hasModel:
+			return false, nil
+		}
+	}
+	if hasModel && !s.Progress.Routed {
+		return false, nil
+	}
+	v.finish(ctx, s.joined())
+	return true, nil
+}
+
+// dispatch registers a plan, unless a person refuses it. It returns the refusal.
+func (v *visit) dispatch(ctx context.Context, plan []Subtask) (string, error) {
+	s := v.state
+	if v.ReviewPlan {
+		if refusal, err := v.review(ctx, plan); refusal != "" || err != nil {
+			return refusal, err
+		}
+	}
+	for i, sub := range plan {
+		if s.Progress.Stop == nil {
+			err := budget.Delegate(ctx, "delegate")
+			if !errors.As(err, &s.Progress.Stop) && err != nil {
+				return "", err
+			}
+		}
+		if sub.Turn, sub.Status = s.Turn, Pending; s.Progress.Stop != nil {
+			sub.Status, sub.Error = Stopped, s.Progress.Stop.Error()
+			graph.AddNote(ctx, notes.DelegationName, sub.note())
+		}
+		plan[i] = sub
+	}
+	s.Subtasks = append(s.Subtasks, plan...)
+	if plan[0].Status == Stopped { // Otherwise what the budget allows runs first.
+		return "", s.Progress.Stop
+	}
+	return "", nil
+}
+
+func (v *visit) review(ctx context.Context, plan []Subtask) (string, error) {
+	request := PlanRequest{Request: v.state.Request}
+	for _, sub := range plan {
+		request.Subtasks = append(request.Subtasks, sub.Delegation)
+	}
+	answer, err := ReviewPlan.Ask(ctx, request)
+	if err != nil || answer.Approve {
+		return "", err
+	}
+	proposal, err := encode(request.Subtasks)
+	refusal := "The plan was rejected, and none of it ran. Reason: " + cmp.Or(answer.Reason, "none given")
+	v.remember("I propose this plan: "+proposal, refusal)
+	return refusal, err
+}
+
+// remember keeps an exchange with a person in sight for the rest of the turn.
+func (v *visit) remember(said, heard string) {
+	v.state.Progress.Asked = append(v.state.Progress.Asked, Message{Role: AssistantRole, Text: said}, UserMessage(heard))
+}
+
+func (v *visit) finish(ctx context.Context, answer string) {
+	outcome := Completed
+	if len(v.state.blockers()) > 0 {
+		outcome = Partial
+	}
+	v.end(ctx, outcome, "", answer)
+}
+
+func (v *visit) stopShort(ctx context.Context, outcome Outcome, reason string) {
+	v.end(ctx, outcome, reason, v.state.joined())
+}
+
+func (v *visit) end(ctx context.Context, outcome Outcome, reason, answer string) {
+	s := v.state
+	s.Outcome, s.Reason, s.Answer = outcome, reason, answer
+	for _, gap := range s.gaps() {
+		s.Gaps = append(s.Gaps, gap.ID)
+	}
+	if !outcome.Answered() {
+		answer = strings.TrimSpace(fmt.Sprintf("(Stopped: %s)\n%s", reason, answer))
+	}
+	s.Messages = append(append(s.Messages, UserMessage(s.Request)), s.Progress.Asked...)
+	s.Messages = append(s.Messages, Message{Role: AssistantRole, Text: answer})
+	s.Progress.Asked = nil
+	graph.AddNote(ctx, notes.OutcomeName, notes.Outcome{Outcome: string(outcome), Reason: reason, Gaps: s.Gaps})
+}
+
+func (v *visit) account(ctx context.Context) {
+	budget.Tick(ctx)
+	standing := func(k budget.Kind) notes.Allowance {
+		used, limit := budget.Standing(ctx, k)
+		return notes.Allowance{Used: k.Plain(used), Limit: k.Plain(limit)}
+	}
+	note := notes.Budget{
+		Delegations: standing(budget.Delegations), Tokens: standing(budget.Tokens),
+		Cost: standing(budget.Cost), Seconds: standing(budget.Time),
+	}
+	graph.AddNote(ctx, notes.BudgetName, note)
+	v.state.Usage = Usage{Delegations: int(note.Delegations.Used), Tokens: int64(note.Tokens.Used), Cost: note.Cost.Used}
+}
+
+// joined is the outputs that no finished subtask built on, and a line for each gap.
+func (s State) joined() string {
+	current, used := s.Current(), map[string]bool{}
+	for _, sub := range current {
+		for _, id := range sub.After {
+			used[id] = used[id] || sub.Status == Done
+		}
+	}
+	var parts []string
+	for _, sub := range current {
+		if sub.Status == Done && !used[sub.ID] && sub.Report.Output != "" {
+			parts = append(parts, sub.Report.Output)
+		}
+	}
+	for _, gap := range s.gaps() {
+		parts = append(parts, gap.gapLine())
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (s Subtask) gapLine() string { return fmt.Sprintf("Subtask %q %s: %s", s.ID, s.Status, s.Error) }

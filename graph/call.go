@@ -1,0 +1,128 @@
+package graph
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reeve-go/reeve/internal/record"
+)
+
+// Call runs g as a subgraph, from inside a node or router, and returns its final
+// state. The nested run is stored with the caller's, whatever g's own store, and
+// keeps to g's limits. Its pause or failure is the task's, so return the error.
+// When the task runs again the nested run goes on where it stopped, or gives its
+// result back, and s is ignored.
+//
+// The name works as that of a [Do]. Outside a run, Call runs g with no store.
+func (g *Graph[S]) Call(ctx context.Context, name string, s S) (result S, err error) {
+	caller := scopeOf(ctx)
+	if caller == nil {
+		alone := *g
+		alone.config.Store = nil
+		run, err := alone.Start(ctx, name, s)
+		return run.State, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	place, err := caller.beginCall(name, cancel)
+	if err != nil {
+		return result, err
+	}
+	out := failure(nil)
+	defer func() { caller.endCall(name, out) }()
+
+	var child *level[S]
+	if ctx, err = g.withDependencies(ctx, place.run.id); err == nil {
+		child, err = g.enter(place, &s)
+	}
+	if err == nil {
+		out = child.driveNested(ctx)
+		err = out.err
+	}
+	switch {
+	case err != nil:
+		return result, fmt.Errorf("call %q of graph %q: %w", name, g.name, err)
+	case out.status == record.Paused:
+		return result, fmt.Errorf("%w: in call %q of graph %q", ErrPaused, name, g.name)
+	}
+	g.plan.Clone(&result, child.state)
+	return result, nil
+}
+
+// beginCall claims a name and returns the place of its nested run, whose frame is
+// nil if that has not begun.
+func (s *scope) beginCall(name string, cancel context.CancelFunc) (nest, error) {
+	if len(s.nest.at) >= maxDepth {
+		return nest{}, Permanent(fmt.Errorf("graph: %w: call %q is nested more than %d deep", ErrLimit, name, maxDepth))
+	}
+	if !s.lock() {
+		return nest{}, errTaskEnded
+	}
+	defer s.unlock()
+	full, err := s.claim(name)
+	if err != nil {
+		return nest{}, err
+	}
+	if s.calls == nil {
+		s.calls = &nestedCalls{}
+	}
+	s.calls.running.Add(1)
+	s.calls.cancel = append(s.calls.cancel, cancel)
+	return nest{
+		run:     s.nest.run,
+		frame:   s.stored().Calls[full],
+		at:      append(slices.Clip(s.nest.at), record.Hop{Ref: s.ref, Call: full}),
+		key:     s.identify("call", full),
+		hurried: s.hurried || s.nest.hurried,
+	}, nil
+}
+
+func (s *scope) endCall(name string, out outcome) {
+	defer s.calls.running.Done()
+	if !s.lock() {
+		return
+	}
+	defer s.unlock()
+	s.release(name, out.status == record.Done)
+	if out.status == record.Paused {
+		s.markWaiting()
+		s.held = s.held || out.held
+	}
+}
+
+// enter returns the level at a place: a new one, the one that an earlier attempt
+// in this call left there, or one made from the store.
+func (g *Graph[S]) enter(place nest, input *S) (*level[S], error) {
+	if place.frame == nil {
+		child := &level[S]{g: g, nest: place}
+		return child, Permanent(child.begin(input))
+	}
+	child, ok := place.frame.State.Live.(*level[S])
+	if !ok || child.g != g {
+		child, err := g.adopt(place)
+		return child, Permanent(err)
+	}
+	child.key, child.hurried, child.steps = place.key, place.hurried, 0
+	return child, nil
+}
+
+// driveNested drives a nested level, and stores where it stopped.
+func (l *level[S]) driveNested(ctx context.Context) outcome {
+	out := l.drive(ctx)
+	r := l.run
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l.held = out.held
+	var err error
+	if out.status == record.Paused && !l.frame.Paused {
+		err = r.add(record.Record{At: l.at, Status: &record.StatusChange{To: record.Paused, Held: out.held}})
+	}
+	if err == nil && out.status != record.Paused { // a pause is stored with the caller's
+		err = r.flush()
+	}
+	if err != nil {
+		return failure(err)
+	}
+	return out
+}

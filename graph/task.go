@@ -1,0 +1,265 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reeve-go/reeve/internal/record"
+)
+
+// maxReportedErrors bounds the error of a step in which many tasks failed.
+const maxReportedErrors = 10
+
+// runTasks takes every task of the step as far as it can go.
+func (l *level[S]) runTasks(ctx context.Context) outcome {
+	r := l.run
+	var errs []error
+	if len(l.frame.Tasks) > 1 {
+		errs = runPool(ctx, &l.nest, l.g.config.MaxParallel, l.runTask)
+	} else if l.loneTaskRuns() {
+		finished, err := l.runTask(ctx, 0)
+		if finished {
+			return proceed
+		}
+		if err != nil {
+			errs = []error{err}
+		}
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	out := proceed
+	for i := range l.frame.Tasks {
+		if task := &l.frame.Tasks[i]; task.Status != record.Done {
+			out.status, out.held = record.Paused, out.held || task.Held
+		}
+	}
+	switch {
+	case r.broken != nil:
+		return failure(r.broken)
+	case out.stops() && ctx.Err() != nil:
+		return interruption(ctx)
+	case len(errs) > maxReportedErrors:
+		more := fmt.Errorf("and %d more tasks failed", len(errs)-maxReportedErrors)
+		return failure(errors.Join(append(errs[:maxReportedErrors], more)...))
+	case len(errs) > 0:
+		return failure(errors.Join(errs...))
+	}
+	return out
+}
+
+func (l *level[S]) loneTaskRuns() bool {
+	task := &l.frame.Tasks[0]
+	if task.Scopes == nil && task.Status == record.Pending { // no answer can touch it
+		return true
+	}
+	l.run.mu.Lock()
+	defer l.run.mu.Unlock()
+	return runnable(task)
+}
+
+func runnable(task *record.Task) bool {
+	return task.Status == record.Pending || task.Status == record.Failed
+}
+
+// runTask makes attempts until the task finishes, waits, fails or is interrupted,
+// and returns its error if it failed.
+func (l *level[S]) runTask(ctx context.Context, index int) (finished bool, err error) {
+	task := &l.frame.Tasks[index]
+	var last error
+	if task.Streak > 0 {
+		last = errors.New(task.Error)
+	}
+	for failures := 0; ; {
+		n := l.g.nodes[task.Node]
+		a := l.newAttempt(ctx, record.Ref{Task: index})
+		a.number, a.last = task.Streak+1, last
+		result := record.Result{Task: index, Started: l.run.now()}
+		span := a.announce()
+		out, err := l.attempt(a, n, task, &result)
+
+		var retry bool
+		switch {
+		case a.waiting && !isPanic(err):
+			result.Status, result.Open, result.Held, result.Output = record.Paused, a.open, a.held, nil
+		case err == nil:
+			result.Status = record.Done
+		case ctx.Err() != nil: // interrupted, so the attempt does not count
+		default:
+			failures++
+			last, result.Error = err, errorText(err)
+			if retry = failures < n.retry.Attempts && !IsPermanent(err); !retry {
+				out, err = l.rescue(n, task, &result, err)
+			}
+		}
+		if stored := l.storeResult(a, &result, out); stored != nil {
+			span.end(stored, a.notes)
+			return false, stored
+		}
+		span.endTask(&result, a.notes)
+
+		switch {
+		case result.Status == record.Failed:
+			return false, &NodeError{Node: task.Node, Key: task.Key, Err: err}
+		case result.Status != record.Pending || ctx.Err() != nil:
+			return result.Status == record.Done, nil
+		case result.Fallback != nil:
+			failures, last = 0, nil
+		case retry && !wait(ctx, n.retry.delay(failures)):
+			return false, nil
+		}
+	}
+}
+
+func isPanic(err error) bool {
+	_, ok := errors.AsType[*panicError](err)
+	return ok
+}
+
+// wait reports whether d passed before ctx ended.
+func wait(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// storeResult records how an attempt ended. A lone task's last result is left for
+// the write that follows, which holds its checkpoint or the run's status.
+func (l *level[S]) storeResult(a *attempt, result *record.Result, out any) error {
+	r := l.run
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if result.Status == record.Paused && a.answeredMeanwhile() {
+		result.Status, result.Open, result.Held = record.Pending, nil, false
+	}
+	result.Spend = a.spend
+	if err := r.addResult(l.at, result); err != nil {
+		return err
+	}
+	if result.Status == record.Done {
+		l.frame.Tasks[result.Task].Out = out
+	}
+	if len(l.frame.Tasks) == 1 && result.Status != record.Pending {
+		return nil
+	}
+	return r.flush()
+}
+
+// attempt runs a node once. It returns the new state or the sent task's output,
+// and puts their stored form in result.
+func (l *level[S]) attempt(a *attempt, n *node[S], task *record.Task, result *record.Result) (out any, err error) {
+	if n.timeout > 0 || l.hurried {
+		out, err = l.invokeInTime(a, n, task.In)
+	} else {
+		out, err = invoke(&a.scope, l.g, n, l.state, task.In)
+	}
+	a.close()
+	switch {
+	case err != nil:
+		return nil, err
+	case n.sent == nil:
+		out, result.Output, err = l.advance(l.state, out.(*S))
+	case l.run.store != nil:
+		result.Output, err = n.sent.output.encode(out)
+	}
+	return out, Permanent(err)
+}
+
+// invoke calls the user's function, and returns its view of the state or its output.
+func invoke[S any](ctx context.Context, g *Graph[S], n *node[S], committed *S, input any) (out any, err error) {
+	defer catch(&err)
+	if n.sent != nil {
+		return n.sent.work(ctx, input)
+	}
+	view := new(S)
+	g.plan.Clone(view, committed)
+	return view, n.plain(ctx, view)
+}
+
+// invokeInTime is invoke on a goroutine that can be left behind.
+func (l *level[S]) invokeInTime(a *attempt, n *node[S], input any) (any, error) {
+	var late error
+	if n.timeout > 0 {
+		late = fmt.Errorf("timed out after %v: %w", n.timeout, context.DeadlineExceeded)
+		ctx, cancel := context.WithTimeoutCause(a.Context, n.timeout, late)
+		defer cancel()
+		a.Context = ctx
+	}
+	a.hurried = true
+	type returned struct {
+		out any
+		err error
+	}
+	done := make(chan returned, 1)
+	go func(committed *S) {
+		got := returned{err: errGoexit}
+		defer func() { done <- got }()
+		got.out, got.err = invoke(&a.scope, l.g, n, committed, input)
+	}(l.state)
+
+	var got returned
+	select {
+	case got = <-done:
+	case <-a.Done():
+		grace := time.NewTimer(abandonAfter)
+		defer grace.Stop()
+		select {
+		case got = <-done:
+		case <-grace.C:
+			got.err = a.Err()
+		}
+	}
+	if late != nil && errors.Is(context.Cause(a.Context), late) && !isPanic(got.err) {
+		return nil, late
+	}
+	return got.out, got.err
+}
+
+// rescue decides what becomes of a task that has used up its retries, and fills
+// in the result. It returns a recovered output, or the error that stands.
+func (l *level[S]) rescue(n *node[S], task *record.Task, result *record.Result, cause error) (any, error) {
+	result.Status = record.Failed
+	if len(n.onError) > 0 {
+		result.Status, result.Caught = record.Done, true
+		return nil, cause
+	}
+	if n.fallback != nil {
+		in, data, err := l.convert(n.fallback, task.In, cause)
+		if err != nil {
+			result.Error = errorText(err)
+			return nil, err
+		}
+		result.Status, result.Fallback = record.Pending, &record.Assignment{Node: n.fallback.to, Input: data, In: in}
+		return nil, cause
+	}
+	for _, held := range slices.Backward(append(slices.Clip(task.Earlier), task.Assignment)) {
+		if recovery := l.g.nodes[held.Node].recovery; recovery != nil {
+			out, data, err := l.convert(recovery, held.In, cause)
+			if err != nil {
+				result.Error = errorText(err)
+				return nil, err
+			}
+			result.Status, result.Node, result.Output = record.Done, held.Node, data
+			return out, nil
+		}
+	}
+	return nil, cause
+}
+
+func (l *level[S]) convert(by *rescue, input any, cause error) (value any, data []byte, err error) {
+	if value, err = by.convert(input, cause); err == nil && l.run.store != nil {
+		data, err = by.output.encode(value)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; and then its Fallback or Recover failed: %w", cause, err)
+	}
+	return value, data, nil
+}

@@ -18,7 +18,7 @@ type generator struct {
 	*rapid.T
 	names int
 	// tidy avoids the values on which this package differs from encoding/json by design: empty but not nil, and
-	// pointers to null or to an embedded struct that writes nothing.
+	// pointers to null, to the zero time or to an embedded struct that writes nothing.
 	tidy bool
 }
 
@@ -135,7 +135,7 @@ func (g *generator) value(t reflect.Type) reflect.Value {
 	case reflect.Pointer:
 		if g.upTo(2) > 0 {
 			v.Set(g.value(t.Elem()).Addr())
-			if g.tidy && jsonOf(v) == null {
+			if g.tidy && (jsonOf(v) == null || jsonOf(v) == `"0001-01-01T00:00:00Z"`) {
 				v.SetZero()
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"math"
+	"math/rand/v2"
 	"os"
 	"reflect"
 	"slices"
@@ -162,7 +163,12 @@ func patchesReachTarget(t *rapid.T) {
 
 func TestPropertyPatchesReachTarget(t *testing.T) { rapid.Check(t, patchesReachTarget) }
 
-func FuzzGeneratedTypes(f *testing.F) { f.Fuzz(rapid.MakeFuzz(patchesReachTarget)) }
+func FuzzGeneratedTypes(f *testing.F) {
+	seed := make([]byte, 1<<15) // rapid skips an input that runs out
+	_, _ = rand.NewChaCha8([32]byte{}).Read(seed)
+	f.Add(seed)
+	f.Fuzz(rapid.MakeFuzz(patchesReachTarget))
+}
 
 func TestPropertyMergeKeepsBothChanges(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -94,7 +94,7 @@ func (u Usage) Total() int64 { return u.Input + u.Output }
 // error is [Clean]. If ctx has ended, the error wraps ctx.Err(); a panic in m or
 // OnToken is an error. A reply that comes with an error holds only Usage.
 func Call(ctx context.Context, m llms.Model, req Request) (Reply, error) {
-	if m == nil {
+	if IsNil(m) {
 		return Reply{}, Permanent(errors.New("chat: the model is nil"))
 	}
 	if ctx.Err() != nil {
@@ -122,12 +122,14 @@ func Call(ctx context.Context, m llms.Model, req Request) (Reply, error) {
 		err = interrupted(ctx)
 	case tokenErr != nil:
 		err = tokenErr
-	case isEmptyTurn(err):
+	case isEmptyTurn(err) && req.OnToken == nil:
 		return Reply{}, nil
+	case isEmptyTurn(err): // The same error stands for a stream that ended early.
+		err = fmt.Errorf("chat: the model's stream was empty or ended early: %w", err)
 	case err != nil:
 	case response == nil || len(response.Choices) == 0:
 		err = errors.New("chat: the model returned no reply")
-	case req.OnToken != nil && looksUnfinished(m, reply):
+	case req.OnToken != nil && looksUnfinished(response, reply):
 		err = errors.New("chat: the model's stream ended before the reply did")
 	case reply.StopReason == "content_filter" || reply.StopReason == "refusal":
 		err = Permanent(fmt.Errorf("chat: the vendor's filter stopped the reply (%s)", reply.StopReason))

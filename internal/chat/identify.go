@@ -38,15 +38,17 @@ func Identify(m llms.Model) Info {
 	}
 }
 
+// IsNil reports whether m is nil or a nil pointer, as after an ignored error from a constructor.
+func IsNil(m llms.Model) bool { return !reflect.Indirect(reflect.ValueOf(m)).IsValid() }
+
 // innermost returns the model under all wrappers, or nil if one is a nil pointer.
 func innermost(m llms.Model) llms.Model {
 	const maxDepth = 16 // A wrapper may unwrap to itself.
 	for range maxDepth {
-		v := reflect.Indirect(reflect.ValueOf(m))
-		if !v.IsValid() {
+		if IsNil(m) {
 			return nil
 		}
-		inner := unwrap(m, v)
+		inner := unwrap(m)
 		if inner == nil {
 			break
 		}
@@ -55,10 +57,11 @@ func innermost(m llms.Model) llms.Model {
 	return m
 }
 
-func unwrap(m llms.Model, v reflect.Value) llms.Model {
+func unwrap(m llms.Model) llms.Model {
 	if w, ok := m.(interface{ Unwrap() llms.Model }); ok {
 		return w.Unwrap()
 	}
+	v := reflect.Indirect(reflect.ValueOf(m))
 	if v.Kind() != reflect.Struct {
 		return nil
 	}

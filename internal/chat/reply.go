@@ -77,6 +77,9 @@ func decodeUsage(info map[string]any) Usage {
 
 // looksUnfinished catches a stream that the stock OpenAI client saw end early and
 // took for a success. A complete one may lack a stop reason or usage, but not both.
-func looksUnfinished(m llms.Model, streamed Reply) bool {
-	return streamed.StopReason == "" && streamed.Usage == Usage{} && stockClient(innermost(m)).Provider == OpenAI
+// The client is known by a key that only it reports, which also works through wrappers.
+func looksUnfinished(response *llms.ContentResponse, streamed Reply) bool {
+	choice := response.Choices[0]
+	return streamed.StopReason == "" && streamed.Usage == Usage{} &&
+		choice != nil && choice.GenerationInfo["PromptAudioTokens"] != nil
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -56,6 +57,9 @@ func everyNth(lines []labelled, n, first int) []conditions.Choice {
 }
 
 func TestExamplesOnCLINC(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("learning takes half a minute under the race detector; run without -race")
+	}
 	train, validation := readCLINC(t, "train"), readCLINC(t, "validation")
 	for name, want := range map[string]struct {
 		nth                      int

@@ -45,6 +45,14 @@ func (l *level[S]) execute(ctx context.Context) (Run[S], error) {
 	return run, cause
 }
 
+// handOver stores a run as running, for a background owner to take up.
+func (l *level[S]) handOver(context.Context) (Run[S], error) {
+	if l.run.store == nil {
+		return Run[S]{}, errNoStore
+	}
+	return Run[S]{}, l.run.leave(record.StatusChange{To: record.Running, Idle: true})
+}
+
 func (g *Graph[S]) withDependencies(ctx context.Context, id string) (context.Context, error) {
 	if g.config.Context == nil {
 		return ctx, nil
@@ -208,43 +216,4 @@ func (l *level[S]) view() Run[S] {
 	l.run.mu.Unlock()
 	l.g.plan.Clone(&run.State, l.state)
 	return run
-}
-
-// advance does whatever is due for a run, and nothing if nothing is.
-func (g *Graph[S]) advance(ctx context.Context, id string) error {
-	_, err := g.own(ctx, id, func(root *level[S]) (Run[S], error) {
-		r := root.run
-		nudges := r.facts.Nudges
-		if err := r.readInbox(); err != nil {
-			return Run[S]{}, err
-		}
-		facts := r.facts
-		wake := facts.Wake()
-		due := facts.Nudges != nudges || !wake.IsZero() && !wake.After(r.now())
-		if !due || r.over() || facts.Pausing {
-			return Run[S]{}, r.settle()
-		}
-		if facts.Status == record.Running && !facts.Idle && facts.Crashes > 0 {
-			return root.retryCrashed(ctx)
-		}
-		return root.execute(ctx)
-	})
-	return err
-}
-
-// retryCrashed takes up a run whose last two owners, or more, vanished. Such runs
-// go one at a time, so that the one at fault does not take the others with it.
-func (l *level[S]) retryCrashed(ctx context.Context) (Run[S], error) {
-	if crashes := l.run.facts.Crashes + 1; crashes >= maxCrashes {
-		cause := fmt.Errorf("set aside: the process that ran it died %d times in a row at step %d; resume it once the cause is fixed",
-			crashes, l.frame.Step)
-		return Run[S]{}, cmp.Or(l.run.leave(record.StatusChange{To: record.Failed, Error: cause.Error()}), cause)
-	}
-	select {
-	case l.g.suspect <- struct{}{}:
-		defer func() { <-l.g.suspect }()
-		return l.execute(ctx)
-	case <-ctx.Done():
-		return Run[S]{}, ctx.Err()
-	}
 }

@@ -3,10 +3,8 @@ package graph
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/internal/record"
@@ -53,35 +51,37 @@ type Graph[S any] struct {
 
 // Start makes a run from a copy of s and runs it. An ID in use is [ErrExists].
 func (g *Graph[S]) Start(ctx context.Context, id string, s S) (Run[S], error) {
-	run, err := g.start(ctx, id, &s)
+	run, err := g.start(ctx, id, &s, (*level[S]).execute)
 	return run, runError(id, err)
-}
-
-func (g *Graph[S]) start(ctx context.Context, id string, s *S) (Run[S], error) {
-	root, err := g.create(ctx, id, s)
-	if err != nil {
-		return Run[S]{}, err
-	}
-	defer root.run.close()
-	return root.execute(ctx)
 }
 
 // Submit makes a run from a copy of s and runs nothing. [Serve], a cluster's
 // worker or [Graph.Resume] takes it up.
 func (g *Graph[S]) Submit(ctx context.Context, id string, s S) error {
-	return runError(id, g.submit(ctx, id, &s))
+	_, err := g.start(ctx, id, &s, (*level[S]).handOver)
+	return runError(id, err)
 }
 
-func (g *Graph[S]) submit(ctx context.Context, id string, s *S) error {
-	if g.config.Store == nil {
-		return errNoStore
+// action is what a call does with a run that it has made ready.
+type action[S any] func(*level[S], context.Context) (Run[S], error)
+
+func (g *Graph[S]) start(ctx context.Context, id string, s *S, then action[S]) (Run[S], error) {
+	if g.config.Store != nil {
+		if err := checkpoint.CheckID(id); err != nil {
+			return Run[S]{}, err
+		}
 	}
-	root, err := g.create(ctx, id, s)
-	if err != nil {
-		return err
+	if err := ctx.Err(); err != nil {
+		return Run[S]{}, err
 	}
-	defer root.run.close()
-	return root.run.leave(record.StatusChange{To: record.Running, Idle: true})
+	r := newOwner(ctx, g.config.Store, id)
+	defer r.close()
+	r.begin(g.name, g.shapeJSON)
+	root := &level[S]{g: g, nest: r.rootNest()}
+	if err := root.begin(s); err != nil {
+		return Run[S]{}, err
+	}
+	return then(root, ctx)
 }
 
 // Resume stores the answers and carries on a run that paused, failed, crashed or
@@ -104,57 +104,6 @@ func (g *Graph[S]) Resume(ctx context.Context, id string, answers ...Answer) (Ru
 		}
 		return root.execute(ctx)
 	})
-}
-
-// Continue starts the next turn: it applies edit, which may be nil, to a done
-// run's state and runs from the entry. If the ID is new it starts a run from the
-// zero state. An unfinished run is [ErrNotDone]; see [Graph.Queue].
-func (g *Graph[S]) Continue(ctx context.Context, id string, edit func(*S)) (Run[S], error) {
-	return g.nextTurn(ctx, id, infallible(edit))
-}
-
-func (g *Graph[S]) nextTurn(ctx context.Context, id string, edit func(*S) error) (Run[S], error) {
-	if g.config.Store != nil {
-		run, err := g.own(ctx, id, func(root *level[S]) (Run[S], error) {
-			if err := root.requireDone(); err != nil {
-				return root.view(), err
-			}
-			if err := root.beginTurn(edit, false); err != nil {
-				return root.view(), err
-			}
-			return root.execute(ctx)
-		})
-		if run.ID != "" || !errors.Is(err, ErrNotFound) {
-			return run, err
-		}
-	}
-	first, err := g.edited(edit)
-	if err != nil {
-		return Run[S]{}, runError(id, err)
-	}
-	run, err := g.start(ctx, id, first)
-	if run.ID == "" && errors.Is(err, ErrExists) {
-		err = ErrBusy // another caller has just started the first turn
-	}
-	return run, runError(id, err)
-}
-
-// edited returns the zero state after an edit.
-func (g *Graph[S]) edited(edit func(*S) error) (*S, error) {
-	s := new(S)
-	if err := g.plan.Accept(s, new(S)); err != nil {
-		return nil, err
-	}
-	return s, guard(func() error { return edit(s) })
-}
-
-func infallible[S any](edit func(*S)) func(*S) error {
-	return func(s *S) error {
-		if edit != nil {
-			edit(s)
-		}
-		return nil
-	}
 }
 
 // Update edits the state of a run that is not live, as a new checkpoint, and runs
@@ -226,22 +175,6 @@ func (g *Graph[S]) DOT() string { return g.shape.DOT(nil) }
 
 // Mermaid draws the graph as a Mermaid flowchart, as the same bytes every time.
 func (g *Graph[S]) Mermaid() string { return g.shape.Mermaid(nil) }
-
-// create prepares a new run. Its owner stores it with its first write.
-func (g *Graph[S]) create(ctx context.Context, id string, s *S) (*level[S], error) {
-	if g.config.Store != nil {
-		if err := checkpoint.CheckID(id); err != nil {
-			return nil, err
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	r := newOwner(ctx, g.config.Store, id)
-	r.begin(g.name, slices.Clip(g.shapeJSON))
-	root := &level[S]{g: g, nest: r.rootNest()}
-	return root, root.begin(s)
-}
 
 // own leases a stored run and lends it to use.
 func (g *Graph[S]) own(ctx context.Context, id string, use func(*level[S]) (Run[S], error)) (Run[S], error) {

@@ -87,7 +87,12 @@ func (g jsonGraph[S]) resumeJSON(ctx context.Context, id string, answers []Answe
 }
 
 func (g jsonGraph[S]) continueJSON(ctx context.Context, id string, edit rawEdit) (rawRun, error) {
-	return g.raw(g.nextTurn(ctx, id, g.typedEdit(edit)))
+	return g.raw(g.nextTurn(ctx, id, g.typedEdit(edit), (*level[S]).execute))
+}
+
+func (g jsonGraph[S]) submitTurnJSON(ctx context.Context, id string, edit rawEdit) error {
+	_, err := g.nextTurn(ctx, id, g.typedEdit(edit), (*level[S]).handOver)
+	return err
 }
 
 func (g jsonGraph[S]) updateJSON(ctx context.Context, id string, edit rawEdit) (rawRun, error) {

@@ -183,8 +183,11 @@ func (g *Graph[S]) decide(frame *record.Frame, pausing bool, steps int) outcome 
 // changes since the committed state.
 func (l *level[S]) edit(from *S, change func(*S) error) (next *S, changes []byte, err error) {
 	view := new(S)
-	l.g.plan.Clone(view, from)
-	if err := guard(func() error { return change(view) }); err != nil {
+	err = guard(func() error {
+		l.g.plan.Clone(view, from)
+		return change(view)
+	})
+	if err != nil {
 		return nil, nil, err
 	}
 	return l.advance(l.state, view)

@@ -2,121 +2,74 @@ package graph
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"unicode/utf8"
 
-	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/internal/record"
-	"github.com/reeve-go/reeve/internal/schema"
-	"github.com/reeve-go/reeve/internal/suggest"
 )
 
-// Input is a way to begin a turn from data, which unlike the edit of
-// [Graph.Continue] can wait in the store.
-type Input[M any] struct{ name string }
-
-// Message is data for the [Input] that it names.
-type Message struct {
-	Input string          `json:"input"`
-	Value json.RawMessage `json:"value"`
+// Continue starts the next turn: it applies edit, which may be nil, to a done
+// run's state and runs from the entry. If the ID is new it starts a run from the
+// zero state. An unfinished run is [ErrNotDone]; see [Graph.Queue].
+func (g *Graph[S]) Continue(ctx context.Context, id string, edit func(*S)) (Run[S], error) {
+	return g.nextTurn(ctx, id, infallible(edit), (*level[S]).execute)
 }
 
-type inputSpec[S any] struct {
-	name   string
-	codec  codec
-	schema func() (json.RawMessage, error)
-	apply  func(s *S, message any)
+// SubmitTurn is to [Graph.Continue] what [Graph.Submit] is to [Graph.Start]: it
+// stores the next turn's first checkpoint and runs nothing.
+func (g *Graph[S]) SubmitTurn(ctx context.Context, id string, edit func(*S)) error {
+	_, err := g.nextTurn(ctx, id, infallible(edit), (*level[S]).handOver)
+	return err
 }
 
-// AddInput declares a kind of message for [Graph.Queue]. When a message's turn
-// comes, apply puts it into the state and the run starts at the entry.
-func AddInput[S, M any](b *Builder[S], name string, apply func(*S, M)) Input[M] {
-	spec := inputSpec[S]{name: name, codec: codecFor[M](), schema: schema.For[M]}
-	if apply != nil {
-		spec.apply = func(s *S, message any) { apply(s, *message.(*M)) }
-	}
-	b.inputs = append(b.inputs, spec)
-	return Input[M]{name}
-}
-
-// Message makes a message for [Graph.Queue], which refuses one whose value cannot
-// be stored.
-func (in Input[M]) Message(m M) Message {
-	value, _ := marshal(m) // a message with no value is reported when it is queued
-	return Message{in.name, value}
-}
-
-func (c *compiler[S]) addInputs(specs []inputSpec[S]) {
-	c.g.inputs = map[string]inputSpec[S]{}
-	for _, spec := range specs {
-		if _, taken := c.g.inputs[spec.name]; taken || spec.name == "" || !utf8.ValidString(spec.name) || spec.apply == nil {
-			c.report("input %q needs a name of its own, in UTF-8, and a function", spec.name)
-		}
-		c.wrap(fmt.Sprintf("input %q", spec.name), spec.codec.problem())
-		c.g.inputs[spec.name] = spec
-	}
-}
-
-// Queue stores a message for a turn of its own, and runs nothing here. Messages
-// take their turns in order, once the run is done: under its present owner if it is
-// live, and otherwise under [Serve] or [Graph.Resume]. If the ID is new, Queue
-// submits a run from the zero state.
-func (g *Graph[S]) Queue(ctx context.Context, id string, m Message) error {
-	return runError(id, g.queue(ctx, id, m))
-}
-
-func (g *Graph[S]) queue(ctx context.Context, id string, m Message) error {
-	edit, err := g.editFor(m)
-	if err != nil {
-		return err
-	}
-	for {
-		facts, info, err := g.runs.load(ctx, id)
-		switch {
-		case errors.Is(err, ErrNotFound):
-			var first *S
-			if first, err = g.edited(edit); err == nil {
-				err = g.submit(ctx, id, first)
+func (g *Graph[S]) nextTurn(ctx context.Context, id string, edit func(*S) error, then action[S]) (Run[S], error) {
+	if g.config.Store != nil {
+		exists := false
+		run, err := g.own(ctx, id, func(root *level[S]) (Run[S], error) {
+			exists = true
+			if err := root.requireDone(); err != nil {
+				return root.view(), err
 			}
-		case err != nil:
-		case facts.Cancelling:
-			err = ErrCancelled
-		default:
-			err = post(ctx, g.config.Store, id, info.Posted, record.Record{Message: new(record.Message(m))})
-		}
-		if !errors.Is(err, ErrExists) && !errors.Is(err, checkpoint.ErrSequence) {
-			return err
+			if err := root.beginTurn(edit, false); err != nil {
+				return root.view(), err
+			}
+			return then(root, ctx)
+		})
+		if exists || !errors.Is(err, ErrNotFound) {
+			return run, err
 		}
 	}
+	first, err := g.edited(edit)
+	if err != nil {
+		return Run[S]{}, runError(id, err)
+	}
+	run, err := g.start(ctx, id, first, then)
+	if run.ID == "" && errors.Is(err, ErrExists) {
+		err = ErrBusy // another caller has just started the first turn
+	}
+	return run, runError(id, err)
 }
 
-// editFor checks a message and returns what it does to the state.
-func (g *Graph[S]) editFor(m Message) (func(*S) error, error) {
-	spec, ok := g.inputs[m.Input]
-	if !ok {
-		return nil, fmt.Errorf("graph %q has no input %q; AddInput declares one%s",
-			g.name, m.Input, suggest.Hint(m.Input, slices.Sorted(maps.Keys(g.inputs))))
-	}
-	if len(m.Value) == 0 {
-		return nil, fmt.Errorf("the message for input %q has no value, or had one that cannot be stored", m.Input)
-	}
-	if err := checkSize("the message", len(m.Value)); err != nil {
+// edited returns the zero state after an edit.
+func (g *Graph[S]) edited(edit func(*S) error) (*S, error) {
+	var zero S
+	if err := g.plan.Accept(&zero, new(S)); err != nil {
 		return nil, err
 	}
-	if _, err := spec.codec.decode(m.Value); err != nil {
-		return nil, fmt.Errorf("the message for input %q: %w", m.Input, err)
-	}
+	s := new(S)
+	return s, guard(func() error {
+		g.plan.Clone(s, &zero)
+		return edit(s)
+	})
+}
+
+func infallible[S any](edit func(*S)) func(*S) error {
 	return func(s *S) error {
-		message, err := spec.codec.decode(m.Value)
-		if err == nil {
-			spec.apply(s, message)
+		if edit != nil {
+			edit(s)
 		}
-		return err
-	}, nil
+		return nil
+	}
 }
 
 func (l *level[S]) requireDone() error {
@@ -132,17 +85,6 @@ func (l *level[S]) requireDone() error {
 		return fmt.Errorf("%w: %d queued messages come first; resume it", ErrNotDone, len(facts.Queue))
 	}
 	return nil
-}
-
-func (l *level[S]) beginQueuedTurn() error {
-	l.run.mu.Lock()
-	message := Message(l.run.facts.Queue[0])
-	l.run.mu.Unlock()
-	edit, err := l.g.editFor(message)
-	if err != nil {
-		return err
-	}
-	return l.beginTurn(edit, true)
 }
 
 func (l *level[S]) beginTurn(edit func(*S) error, dequeue bool) error {

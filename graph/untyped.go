@@ -35,6 +35,7 @@ type erased interface {
 	submitJSON(ctx context.Context, id string, state json.RawMessage) error
 	resumeJSON(ctx context.Context, id string, answers []Answer) (rawRun, error)
 	continueJSON(ctx context.Context, id string, edit rawEdit) (rawRun, error)
+	submitTurnJSON(ctx context.Context, id string, edit rawEdit) error
 	updateJSON(ctx context.Context, id string, edit rawEdit) (rawRun, error)
 	forkJSON(ctx context.Context, id string, step int, newID string) (rawRun, error)
 	loadJSON(ctx context.Context, id string) (rawRun, error)
@@ -98,6 +99,11 @@ func (u Untyped) Resume(ctx context.Context, id string, answers ...Answer) (Run[
 // Continue is [Graph.Continue], with an edit that returns the whole new state.
 func (u Untyped) Continue(ctx context.Context, id string, edit func(json.RawMessage) (json.RawMessage, error)) (Run[json.RawMessage], error) {
 	return u.graph.continueJSON(ctx, id, edit)
+}
+
+// SubmitTurn is [Graph.SubmitTurn], with an edit that returns the whole new state.
+func (u Untyped) SubmitTurn(ctx context.Context, id string, edit func(json.RawMessage) (json.RawMessage, error)) error {
+	return u.graph.submitTurnJSON(ctx, id, edit)
 }
 
 // Update is [Graph.Update], with an edit that returns the whole new state.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/internal/chat"
-	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/internal/chat/pick"
+	"github.com/reeve-go/reeve/internal/notes"
 )
 
 // maxModelAsks bounds how many replies one decision may take.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/reeve-go/reeve/internal/record"
 )
@@ -142,7 +143,9 @@ func (e *effect) call(fn func(context.Context) (json.RawMessage, error)) (value 
 	}
 	r := e.nest.run
 	began := e.event(EffectEvent)
-	began.Name = e.label
+	if began.Name = e.label; r.hooks.traced() {
+		began.Data = strconv.AppendQuote(nil, IdempotencyKey(&e.scope))
+	}
 	if e.intent.Open {
 		err = r.add(record.Record{At: e.nest.at, Effect: &record.Effect{Ref: e.ref, Name: e.name, Intent: &e.intent}})
 	}

@@ -34,8 +34,8 @@ const (
 	// NoteEvent comes from [AddNote], and CustomEvent from [Emit], with Name and Data.
 	NoteEvent   EventKind = "note"
 	CustomEvent EventKind = "custom"
-	// EffectEvent is a [Do] that makes its call, and WriteEvent a write to the store.
-	// Only a [Tracer] gets them.
+	// EffectEvent is a [Do] that makes its call, with its Name and, as Data, its
+	// [IdempotencyKey]. WriteEvent is a write to the store. Only a [Tracer] gets them.
 	EffectEvent EventKind = "effect"
 	WriteEvent  EventKind = "write"
 )

@@ -18,6 +18,9 @@ type Question[Q, A any] struct{ name string }
 // NewQuestion declares a question. Its name is stored with runs, and shown to people.
 func NewQuestion[Q, A any](name string) Question[Q, A] { return Question[Q, A]{validText(name)} }
 
+// Name returns the name that [OpenQuestion.Name] has for this question.
+func (q Question[Q, A]) Name() string { return q.name }
+
 // Ask returns the answer if there is one. Otherwise it records the question and
 // returns an error that wraps [ErrPaused]: the task pauses whatever it returns,
 // and runs again from its top when the answer comes.

@@ -34,7 +34,7 @@ $(LINT_DIR)/golangci-lint:
 
 bench:
 	@if command -v npm >/dev/null && ! (cd bench/langgraph && npm ls >/dev/null 2>&1); then \
-		(cd bench/langgraph && npm install --no-audit --no-fund) || echo 'LangGraph could not be installed'; \
+		(cd bench/langgraph && npm ci --no-audit --no-fund) || echo 'LangGraph could not be installed'; \
 	fi
 	cd bench && go run . $(BENCH_FLAGS)
 

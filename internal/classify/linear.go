@@ -5,11 +5,9 @@ import "math/rand/v2"
 const (
 	// slack is 1/(2C) for the customary C = 1.
 	slack = 0.5
-	// Training ends when no example moves its own score by more than tolerance.
-	tolerance = 0.02
-	maxRounds = 8
-	// passes is how often in a round the examples that still pull are visited.
-	passes = 4
+	// A round visits every example once, then those that still pull on the
+	// weights a few more times. Further rounds hardly change a score.
+	rounds, revisits = 2, 4
 )
 
 type example struct {
@@ -35,7 +33,7 @@ func trainClass(examples []example, class, features int) []float32 {
 	weights := make([]float32, features)
 	pulls := make([]float32, len(examples)) // the dual variables
 	// fit gives example i its best pull, all others held still.
-	fit := func(i int) (moved float32) {
+	fit := func(i int) {
 		var sign, goal float32 = -1, 0
 		if examples[i].class == class {
 			sign, goal = 1, 1
@@ -46,19 +44,14 @@ func trainClass(examples []example, class, features int) []float32 {
 			pulls[i] += step
 			x.addTo(weights, sign*step)
 		}
-		return max(step, -step)
 	}
 	random := rand.New(rand.NewPCG(0, 0)) // fixed: the same examples give the same model
-	for range maxRounds {
+	for range rounds {
 		order := random.Perm(len(examples))
-		var moved float32
 		for _, i := range order {
-			moved = max(moved, fit(i))
+			fit(i)
 		}
-		if moved < tolerance {
-			break
-		}
-		for range passes {
+		for range revisits {
 			for _, i := range order {
 				if pulls[i] > 0 {
 					fit(i)

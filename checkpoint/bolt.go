@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	bolt "go.etcd.io/bbolt"
@@ -38,8 +37,6 @@ type Bolt struct {
 
 	// firstEpoch is above the epochs of every earlier opening.
 	firstEpoch int64
-	// wedged is set when a fault left bbolt's locks held.
-	wedged atomic.Pointer[error]
 
 	mu     sync.Mutex // the leader changes leases under it, and reads them without
 	leases map[string]*holder
@@ -107,40 +104,17 @@ func (s *Bolt) open() (err error) {
 // Close waits for the commit in progress, ends every lease and frees the file.
 // Later calls to the store return [ErrClosed]; a second Close does nothing.
 func (s *Bolt) Close() error {
-	if err := s.wedged.Load(); err != nil {
-		return fileError("close "+s.path, *err)
-	}
 	return fileError("close "+s.path, s.file.Close())
 }
 
 // Watch implements [Store].
 func (s *Bolt) Watch(id string, notify func()) (stop func()) { return s.watchers.Add(id, notify) }
 
-// transact runs fn in a transaction made by bbolt's View or Update.
-func (s *Bolt) transact(begin func(func(*bolt.Tx) error) error, fn func(*bolt.Tx) error) error {
-	if err := s.wedged.Load(); err != nil {
-		return *err
-	}
-	var begun bool
-	err := boltfile.Guard(func() error {
-		return begin(func(tx *bolt.Tx) error {
-			begun = true
-			return fn(tx)
-		})
-	})
-	if !begun && isDamage(err) {
-		wedged := fmt.Errorf("the file was overwritten or cut while it was open; restart the process: %w", err)
-		s.wedged.Store(&wedged)
-		return wedged
-	}
-	return err
-}
-
 func (s *Bolt) view(ctx context.Context, fn func(*txn) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return s.transact(s.file.View, func(tx *bolt.Tx) error { return fn(&txn{tx: tx}) })
+	return s.file.View(func(tx *bolt.Tx) error { return fn(&txn{tx: tx}) })
 }
 
 func (s *Bolt) runError(id string, err error) error {
@@ -155,7 +129,7 @@ func fileError(subject string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case isDamage(err):
+	case boltfile.IsDamage(err):
 		err = fmt.Errorf("%w: %w", ErrDamaged, err)
 	case errors.Is(err, bolterrors.ErrTimeout):
 		err = fmt.Errorf("%w (or is open in this one); stop it first, or let reeve commands go through it with --server URL", ErrLocked)
@@ -167,9 +141,4 @@ func fileError(subject string, err error) error {
 		err = fmt.Errorf("the file is full at its size limit (%w); raise the limit or delete runs", syscall.ENOSPC)
 	}
 	return fmt.Errorf("checkpoint: %s: %w", subject, err)
-}
-
-func isDamage(err error) bool {
-	_, ok := errors.AsType[boltfile.DamageError](err)
-	return ok
 }

@@ -115,7 +115,7 @@ func (w *writer) commit(group []*write) error {
 		return w.unsure
 	}
 	var id int
-	err := w.store.transact(w.store.file.Update, func(tx *bolt.Tx) error {
+	err := w.store.file.Update(func(tx *bolt.Tx) error {
 		id, w.now = tx.ID(), micro(time.Now())
 		w.txn = txn{tx: tx, buf: w.buf}
 		w.limitGrowth(len(group) == 1 && group[0].makesRoom)
@@ -162,7 +162,7 @@ func (w *writer) limitGrowth(exempt bool) {
 // landed reports whether bbolt now shows a transaction whose commit failed,
 // as it does when only the last sync went wrong.
 func (w *writer) landed(id int) (landed bool) {
-	err := w.store.transact(w.store.file.View, func(tx *bolt.Tx) error {
+	err := w.store.file.View(func(tx *bolt.Tx) error {
 		landed = tx.ID() >= id
 		return nil
 	})

@@ -49,7 +49,7 @@ func (f *File) Check() error {
 // pages, and a flaw for damage within a leaf.
 func (f *File) check(leaves int) (flaw, err error) {
 	w := walker{file: f.file, leaves: leaves}
-	err = Guard(func() error { return f.View(w.walk) })
+	err = f.View(w.walk)
 	return w.flaw, err
 }
 

@@ -21,12 +21,13 @@ func (f *File) Backup(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	err = Guard(func() error {
-		return f.View(func(tx *bolt.Tx) error {
-			_, err := tx.WriteTo(cancellable{ctx.Err, temp})
-			return err
-		})
+	err = f.View(func(tx *bolt.Tx) error {
+		_, err := tx.WriteTo(cancellable{ctx.Err, temp})
+		return err
 	})
+	if err != nil && ctx.Err() != nil {
+		err = ctx.Err() // bbolt keeps only its text
+	}
 	return install(temp.Name(), path, errors.Join(err, temp.Sync(), temp.Close()))
 }
 
@@ -80,7 +81,7 @@ func (f *File) compactInto(path string) error {
 		return err
 	}
 	target.AllocSize = 0
-	err = Guard(func() error { return bolt.Compact(target, f.DB, 16<<20) })
+	err = Guard(func() error { return bolt.Compact(target, f.db, 16<<20) })
 	return errors.Join(err, keepOwner(path, stat), os.Chmod(path, stat.Mode().Perm()), target.Sync(), target.Close())
 }
 

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -19,25 +18,6 @@ import (
 )
 
 const lockWait = 1500 * time.Millisecond
-
-// DamageError says what is wrong with a file's bytes.
-type DamageError string
-
-func (e DamageError) Error() string { return string(e) }
-
-// Damagef formats a [DamageError].
-func Damagef(format string, args ...any) error { return DamageError(fmt.Sprintf(format, args...)) }
-
-// Guard runs fn, and turns a panic or memory fault in it into a [DamageError].
-func Guard(fn func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if r := recover(); r != nil {
-			err = Damagef("bbolt cannot follow its pages (%v)", r)
-		}
-	}()
-	return fn()
-}
 
 // Mode says what a file is opened for.
 type Mode int
@@ -48,14 +28,6 @@ const (
 	Write
 	Create
 )
-
-// File is an open, locked database.
-type File struct {
-	*bolt.DB
-	// Flaw is damage that leaves the file fit only for reading, and may hide keys.
-	Flaw error
-	file *os.File
-}
 
 // Open locks and checks a file, and shows it to accept before a byte of it is
 // written. A lock that stays held is bbolt's ErrTimeout.
@@ -86,7 +58,9 @@ func Open(path string, mode Mode, accept func(*bolt.Tx) error) (*File, error) {
 		return nil, err
 	}
 	if f.Flaw, err = f.check(leavesAtOpen); err == nil {
-		err = Guard(func() error { return f.View(accept) })
+		if err = f.View(accept); err != nil && f.Flaw != nil {
+			err = f.Flaw // the likelier cause
+		}
 	}
 	if err == nil && mode == Read {
 		return f, nil
@@ -133,7 +107,7 @@ func lock(path string, mode Mode, size int64, deadline time.Time) (*File, error)
 	for {
 		options.Timeout = max(time.Until(deadline), time.Millisecond)
 		err := Guard(func() (err error) {
-			f.DB, err = bolt.Open(path, 0o600, options)
+			f.db, err = bolt.Open(path, 0o600, options)
 			return err
 		})
 		var errno interface{ Timeout() bool } // errors of the operating system

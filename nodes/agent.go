@@ -115,9 +115,7 @@ func (a Agent) build() (*agent, error) {
 }
 
 func buildAgent(c checker, a Agent, defaultName string, reserved ...string) *agent {
-	if a.Model == nil {
-		c.add("Model", "is nil")
-	}
+	c.model("Model", a.Model)
 	c.price("Price", a.Price)
 	notNegative(c, "MaxTurns", a.MaxTurns)
 	notNegative(c, "MaxTokens", a.MaxTokens)

@@ -2,6 +2,7 @@ package nodes_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -46,6 +47,14 @@ func TestTheSupervisorMayRetryAndReassign(t *testing.T) {
 	equal(t, "registry", statuses(s), []string{"a failed", "a failed", "b done"})
 	equal(t, "gaps", s.Gaps, nil)
 	equal(t, "last error", lastError, "x is down")
+}
+
+func TestTheSupervisorsRetryKnowsTheCallsMade(t *testing.T) {
+	worker := modeltest.New(modeltest.Call("refund", refund{7, 5}), modeltest.Fail(errors.New("overloaded")), modeltest.Text("done"))
+	m := modeltest.New(delegate(task("a", "w", "g")), modeltest.Call("read_report", args{"id": "a"}), delegate(task("a", "w", "once more")), finish("ok"))
+	ends(t, ledBy(m, agentWorker("w", worker, new(ledger).tool())), nodes.Completed)
+	contains(t, m.Requests()[2].Text(), `"tool_calls_made":1`, `gave "refunded"`)
+	contains(t, worker.Requests()[2].Text(), "overloaded", `gave "refunded"`)
 }
 
 func TestARepeatIsAStall(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/reeve-go/reeve/graph"
@@ -47,10 +48,7 @@ func (t *team) compile(cfg graph.Config) (*graph.Graph[State], error) {
 	addTeam(b, t, Binding[State]{State: func(s *State) *State { return s }})
 	b.SetEntry(SupervisorNode)
 	graph.AddInput(b, "request", func(s *State, text string) { s.Request = text })
-	if cfg.MaxSteps == 0 && t.Budget.Delegations > 0 {
-		// Each delegation may take two steps, and it is the budget that should end the turn.
-		cfg.MaxSteps = max(1000, 2*min(t.Budget.Delegations, 1<<29)+2)
-	}
+	cfg.MaxSteps = cmp.Or(cfg.MaxSteps, math.MaxInt32) // It is the budget that ends a turn, and with an outcome.
 	return b.Compile(cfg)
 }
 

@@ -45,11 +45,11 @@ func TestAValueReachesToolsGatesAndRulesButNoModel(t *testing.T) {
 	})
 	b.SetEntry(nodes.SupervisorNode)
 	g := must(b.Compile(graph.Config{Store: checkpoint.NewMemory()}))
-	id, _ := asked[nodes.ToolRequest](t, must(g.Start(t.Context(), runID, ticket{Customer: 90210, Text: "help"})), "approve-tool")
+	id, _ := asked[nodes.ToolRequest](t, must(g.Start(t.Context(), runID, ticket{Customer: 9007199254740993, Text: "help"})), "approve-tool")
 	equal(t, "outcome", resume(t, g, nodes.Approve(id)).State.Team.Outcome, nodes.Completed)
-	equal(t, "seen", seen, []int{90210, 90210})
+	equal(t, "seen", seen, []int{1<<53 + 1, 1<<53 + 1})
 	for _, r := range append(m.Requests(), boss.Requests()...) {
-		lacks(t, r.Text(), "90210")
+		lacks(t, r.Text(), "900719925")
 	}
 
 	if _, err := see(t.Context()); err == nil {

@@ -102,12 +102,16 @@ func (b Brief) text(room int) string {
 	add("Your last output, which was sent back", clip.Middle(b.Previous, room))
 	add("What to fix", b.Feedback)
 	add("An earlier attempt failed", b.LastError)
-	var calls []string
-	for _, call := range b.Calls {
-		calls = append(calls, fmt.Sprintf("- %s %s gave %q", call.Tool, call.Arguments, call.Result))
-	}
-	add("Tool calls already made (they took effect, so repeat none by mistake)", strings.Join(calls, "\n"))
+	add("Tool calls already made (repeat one only on purpose)", listCalls(b.Calls))
 	return strings.Join(parts, "\n\n")
+}
+
+func listCalls(calls []CallMade) string {
+	lines := make([]string, len(calls))
+	for i, call := range calls {
+		lines[i] = fmt.Sprintf("- %s %s gave %q", call.Tool, call.Arguments, call.Result)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // clone keeps a worker that writes to its brief from changing what the next attempt sees.
@@ -165,17 +169,16 @@ func (r Report) tidy() (Report, error) {
 	if r.Confidence = min(max(r.Confidence, 0), 1); math.IsNaN(r.Confidence) {
 		r.Confidence = 0
 	}
-	for i, f := range r.Files {
-		if err := f.check(); err != nil {
+	for i := range r.Files {
+		if err := r.Files[i].tidy(); err != nil {
 			return Report{}, err
 		}
-		r.Files[i].MediaType = cmp.Or(chat.Clean(f.MediaType),
-			cmp.Or(mime.TypeByExtension(path.Ext(f.Name)), http.DetectContentType(f.Data)))
 	}
 	return r, nil
 }
 
-func (f File) check() error {
+func (f *File) tidy() error {
+	f.MediaType = cmp.Or(chat.Clean(f.MediaType), mime.TypeByExtension(path.Ext(f.Name)), http.DetectContentType(f.Data))
 	if !filepath.IsLocal(f.Name) || path.Clean(f.Name) == "." || f.Name != chat.Clean(f.Name) {
 		return fmt.Errorf("nodes: file name %q must be a relative path that stays inside its folder", f.Name)
 	}
@@ -217,7 +220,7 @@ func Attach(ctx context.Context, f File) error {
 	if _, working := BriefOf(ctx); !ok || !working {
 		return fmt.Errorf("nodes: cannot attach %q outside a worker", f.Name)
 	}
-	if err := f.check(); err != nil {
+	if err := f.tidy(); err != nil {
 		return err
 	}
 	f.Data = slices.Clone(f.Data)

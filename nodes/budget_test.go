@@ -16,7 +16,7 @@ import (
 
 // tireless never finishes. Each round takes a delegation, 200 tokens, 0.02 in money and two seconds.
 func tireless(b nodes.Budget) (team nodes.Team, calls *int) {
-	calls = new(int)
+	calls = new(int) // Only one of its calls runs at a time.
 	taking := func(reply func() modeltest.Reply) *modeltest.Model {
 		return modeltest.Func(func(context.Context, modeltest.Request) modeltest.Reply {
 			*calls++
@@ -77,12 +77,52 @@ func TestAPlanRunsAsFarAsTheBudgetGoes(t *testing.T) {
 	equal(t, "registry", statuses(ends(t, team, nodes.OutOfDelegations)), []string{"b done", "c done", "a stopped"})
 }
 
+func TestWorkThatIsPaidForIsKept(t *testing.T) {
+	w := agentWorker("w", modeltest.New(modeltest.Text("costly").WithUsage(500, 0)))
+	w.Gates = []nodes.Gate{{CEL: `report.output != ""`}}
+	team := planned([]nodes.Delegation{task("a", "w", "1"), task("b", "x", "2", "a")}, w, echo("x"))
+	team.Budget.Tokens = 100
+	equal(t, "registry", statuses(ends(t, team, nodes.OutOfTokens)), []string{"a done", "b stopped"})
+}
+
+func TestTokensThatGoCodeSpendsCount(t *testing.T) {
+	spender := nodes.Worker{Name: "spender", Func: func(ctx context.Context, _ nodes.Brief) (nodes.Report, error) {
+		graph.Spend(ctx, "tokens", 100)
+		return nodes.Report{}, nil
+	}}
+	team := planned([]nodes.Delegation{task("a", "spender", "1"), task("b", "spender", "2", "a")}, spender)
+	team.Budget.Tokens = 100
+	equal(t, "registry", statuses(ends(t, team, nodes.OutOfTokens)), []string{"a done", "b stopped"})
+}
+
 func TestAModelThatReportsNoUsageStillSpends(t *testing.T) {
 	var l ledger
 	team := solo(agentWorker("w", always(modeltest.Call("refund", refund{1, 1})), l.tool()))
 	team.Budget.Tokens = 10
 	ends(t, team, nodes.OutOfTokens)
 	equal(t, "tools started past the budget", l.refunds, nil)
+}
+
+func TestTeamsInParallelCallsCountTheirOwnSubtasks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		team := compile(t, solo(agentWorker("w", modeltest.Func(func(context.Context, modeltest.Request) modeltest.Reply {
+			time.Sleep(time.Second)
+			return modeltest.Text("ok").WithUsage(100, 0)
+		}))))
+		type totals struct{ Tokens []int64 }
+		b := graph.New[totals]("outer")
+		each := graph.AddSent(b, "each", func(ctx context.Context, request string) (int64, error) {
+			s, err := team.Call(ctx, "team", nodes.State{Request: request})
+			return s.Subtasks[0].Tokens, err
+		}, func(s *totals, n int64) { s.Tokens = append(s.Tokens, n) })
+		b.AddNode("split", func(context.Context, *totals) error { return nil })
+		b.SetEntry("split")
+		b.AddConditionalEdges("split", graph.RouteFunc(func(context.Context, totals) ([]graph.Route, error) {
+			return []graph.Route{each.Send("one"), each.Send("two")}, nil
+		}, "each"))
+		b.AddEdge("each", graph.End)
+		equal(t, "tokens", must(must(b.Compile(graph.Config{})).Start(t.Context(), runID, totals{})).State.Tokens, []int64{100, 100})
+	})
 }
 
 func TestBudgetsCoverNestedAndParallelWork(t *testing.T) {
@@ -112,6 +152,27 @@ func TestBudgetsCoverNestedAndParallelWork(t *testing.T) {
 		s = ends(t, team, nodes.Incomplete)
 		equal(t, "each nested team's own tokens", []int64{s.Subtasks[0].Tokens, s.Subtasks[1].Tokens}, []int64{300, 300})
 		contains(t, s.Subtasks[0].Error, "out_of_tokens", "result")
+	})
+}
+
+func TestANestedTeamHasNoDefaultBudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inner, _ := tireless(nodes.Budget{})
+		team := solo(nodes.Worker{Name: "inner", Team: &inner})
+		team.Budget.Delegations = 60
+		equal(t, "delegations", ends(t, team, nodes.OutOfDelegations).Usage.Delegations, 60)
+	})
+}
+
+func TestAForkKeepsWhatWasSpent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		team, _ := tireless(nodes.Budget{Tokens: 500})
+		g, first := start(t, team, "go")
+		nextTurn(t, g, "again")
+		fork := must(g.Fork(t.Context(), runID, first.Step+3, "fork"))
+		equal(t, "tokens at the fork", fork.State.Usage.Tokens, 100)
+		s := ended(t, must(g.Resume(t.Context(), "fork")), nodes.OutOfTokens)
+		equal(t, "usage", s.Usage, first.State.Usage)
 	})
 }
 

@@ -111,18 +111,21 @@ func (t *team) buildWorker(c checker, config Worker, above []*Team) *worker {
 
 func (t *team) buildNested(c checker, w *worker, above []*Team) *Subgraph {
 	switch {
-	case slices.Contains(above, w.Worker.Team):
+	case slices.Contains(above, w.Team):
 		c.add("", "the team contains itself")
 		return nil
 	case len(above)+2 > t.MaxDepth:
 		c.add("", "teams are nested more than %d levels deep; raise MaxDepth on the outermost team", t.MaxDepth)
 		return nil
 	}
-	config := *w.Worker.Team
+	config := *w.Team
 	config.Name, config.MaxDepth = cmp.Or(config.Name, w.Name), t.MaxDepth
 	config.Context = strings.TrimSpace(t.Context + "\n\n" + config.Context)
+	// The budgets above are the safe default, and one of its own must not undercut them unasked.
+	b := &config.Budget
+	b.Delegations, b.Tokens, b.Cost, b.Time = cmp.Or(b.Delegations, -1), cmp.Or(b.Tokens, -1), cmp.Or(b.Cost, -1), cmp.Or(b.Time, -1)
 	before := len(*c.found)
-	nested := buildLevel(c, config, append(slices.Clip(above), w.Worker.Team))
+	nested := buildLevel(c, config, append(slices.Clip(above), w.Team))
 	if len(*c.found) > before {
 		return nil
 	}
@@ -183,9 +186,11 @@ func (t *team) buildSupervisor(c checker) {
 		c.add("Model", "has no one to delegate to: every worker is on Standby")
 	}
 	s.MaxTurns, s.Corrections = cmp.Or(s.MaxTurns, 20), cmp.Or(s.Corrections, 3)
+	c.model("Model", s.Model)
 	c.price("Price", s.Price)
 	t.caller = modelCaller{agent: SupervisorNode, models: []pricedModel{{s.Model, s.Price}}, timeout: cmp.Or(s.Timeout, defaultTimeout)}
 	if s.Fallback != nil {
+		c.model("Fallback", s.Fallback)
 		c.price("FallbackPrice", s.FallbackPrice)
 		t.caller.models = append(t.caller.models, pricedModel{s.Fallback, s.FallbackPrice})
 	}

@@ -173,13 +173,13 @@ func (v *visit) ruleOnPlan(ctx context.Context, delegations []Delegation) (rulin
 // readReport returns a page of a report, of about size bytes.
 func (v *visit) readReport(read readCall, size int) string {
 	sub, ok := v.state.Subtask(read.ID)
-	switch {
-	case !ok:
+	if !ok {
 		return fmt.Sprintf("Error: there is no subtask %q; the ids are %s", read.ID, knownIDs(v.state.Subtasks))
-	case sub.Status != Done:
-		return sub.gapLine()
 	}
 	text := sub.Report.text()
+	if sub.Status != Done {
+		text = sub.gapLine() + "\nThe tool calls it made:\n" + cmp.Or(listCalls(sub.Calls), "none")
+	}
 	from := len(clip.Head(text, read.Offset))
 	page := clip.Head(text[from:], max(size, 64))
 	if end := from + len(page); end < len(text) {

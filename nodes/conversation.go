@@ -130,7 +130,7 @@ func (c *conversation) runTools(ctx context.Context, calls []chat.ToolCall) erro
 	wg.Wait()
 
 	files, _ := ctx.Value(filesKey{}).(*collector[File])
-	journal, _ := ctx.Value(journalKey{}).(*collector[CallMade])
+	did, _ := ctx.Value(journalKey{}).(*journal)
 	for i, call := range calls {
 		text := results[i].Text
 		switch {
@@ -141,7 +141,10 @@ func (c *conversation) runTools(ctx context.Context, calls []chat.ToolCall) erro
 		}
 		c.history = append(c.history, Message{Role: ToolRole, CallID: call.ID, Text: text})
 		files.add(results[i].Files...)
-		journal.add(CallMade{Tool: clip.End(call.Name, 64), Arguments: clip.End(call.Arguments, 300), Result: clip.End(text, 300)})
+		if did != nil {
+			did.calls.add(CallMade{Tool: clip.End(call.Name, 64), Arguments: clip.End(call.Arguments, 300), Result: clip.End(text, 300)})
+			did.files.add(results[i].Files...)
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -21,6 +21,8 @@ type effort struct {
 	brief    Brief
 	maxTurns int
 	attempts int
+	// files is what an agent's tools have attached. It is told of those calls, and may not make them again.
+	files []File
 }
 
 // failure is an error as it is recorded.
@@ -52,9 +54,20 @@ type success[T any] struct {
 type trial struct {
 	Failure *failure   `json:"failure,omitempty"`
 	Calls   []CallMade `json:"calls,omitempty"`
+	Files   []File     `json:"files,omitempty"`
+}
+
+// journal gathers what the tools of one try did.
+type journal struct {
+	calls collector[CallMade]
+	files collector[File]
 }
 
 type journalKey struct{}
+
+func withJournal(ctx context.Context, j *journal) context.Context {
+	return context.WithValue(ctx, journalKey{}, j)
+}
 
 // maxCallsMade bounds the tool calls that a brief lists. The newest stay.
 const maxCallsMade = 100
@@ -85,8 +98,17 @@ func (e *effort) draft(ctx context.Context, revision int) (Report, *failure, err
 			scope = fmt.Sprint(name, ".", n)
 		}
 		report, t, err := try(ctx, e.worker, scope, n, func(ctx context.Context) (Report, error) {
+			if e.agent == nil { // An agent's model calls check for themselves.
+				if err := budget.Check(ctx, fmt.Sprint("budget for try ", n)); err != nil {
+					return Report{}, err
+				}
+			}
 			return e.perform(ctx, brief, e.maxTurns)
 		})
+		if e.agent != nil {
+			e.files = addFiles(slices.Clone(e.files), slices.Concat(t.Files, report.Files)...)
+			report.Files = e.files
+		}
 		e.attempts++
 		e.brief.Calls = slices.Concat(e.brief.Calls, t.Calls)
 		e.brief.Calls = e.brief.Calls[max(len(e.brief.Calls)-maxCallsMade, 0):]
@@ -130,25 +152,22 @@ func (w *worker) retries(f *failure, tries int) bool {
 func try[T any](ctx context.Context, w *worker, scope string, n int, fn func(context.Context) (T, error)) (T, trial, error) {
 	name := fmt.Sprintf("%s, try %d", scope, n)
 	var won success[T]
-	var journal collector[CallMade]
+	var did journal
 	fetched := false
 	fetch := func() (err error) {
 		fetched = true
 		won, err = graph.Do(ctx, scope, func(ctx context.Context) (success[T], error) {
-			value, err := contain(context.WithValue(ctx, journalKey{}, &journal), w.Timeout, fn)
+			value, err := contain(withJournal(ctx, &did), w.Timeout, fn)
 			if err != nil {
 				return success[T]{}, err
 			}
-			return success[T]{value, journal.take()}, nil
+			return success[T]{value, did.calls.take()}, nil
 		})
 		return err
 	}
 	t, err := graph.Do(ctx, name, func(ctx context.Context) (trial, error) {
 		defer budget.Tick(ctx)
 		err := w.backOff(ctx, n)
-		if err == nil {
-			err = budget.Check(ctx, "budget")
-		}
 		if err == nil {
 			err = fetch()
 		}
@@ -158,7 +177,7 @@ func try[T any](ctx context.Context, w *worker, scope string, n int, fn func(con
 		case mustPassUp(ctx, err):
 			return trial{}, err
 		}
-		return trial{failureOf(err), journal.take()}, nil
+		return trial{failureOf(err), did.calls.take(), did.files.take()}, nil
 	})
 	if err == nil && t.Failure == nil && !fetched {
 		err = fetch()

@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/budget"
 	"github.com/reeve-go/reeve/internal/chat"
 	"github.com/reeve-go/reeve/internal/clip"
 	"github.com/reeve-go/reeve/internal/expr"
 	"github.com/reeve-go/reeve/internal/notes"
+	"github.com/reeve-go/reeve/internal/schema"
 )
 
 // Gate checks a worker's report, and may send the work back with feedback. Set
@@ -49,7 +51,8 @@ func buildGate(c checker, config Gate, w *worker) gate {
 	g, kind := gate{Gate: config, check: config.Func}, "func"
 	switch {
 	case len(g.Schema) > 0:
-		kind, g.check = "schema", schemaCheck(g.Schema, buildSchema(c, g.Schema))
+		c.check("Schema", schema.Check(g.Schema))
+		kind, g.check = "schema", schemaCheck(g.Schema)
 	case g.CEL != "":
 		program, err := expr.Compile[Report]("report", g.CEL)
 		c.check("CEL", err)
@@ -72,6 +75,9 @@ func buildGate(c checker, config Gate, w *worker) gate {
 			c.add("Worker", "a worker cannot check its own work")
 		}
 		kind, g.check = g.Worker, func(ctx context.Context, b Brief, r Report) (string, error) {
+			if err := budget.Check(ctx, "budget"); err != nil {
+				return "", err
+			}
 			checker := w.team.byName[config.Worker]
 			return contain(ctx, checker.Timeout, func(ctx context.Context) (string, error) { return checker.review(ctx, b, r) })
 		}
@@ -80,9 +86,9 @@ func buildGate(c checker, config Gate, w *worker) gate {
 	return g
 }
 
-func schemaCheck(raw json.RawMessage, validate func(json.RawMessage) error) func(context.Context, Brief, Report) (string, error) {
+func schemaCheck(raw json.RawMessage) func(context.Context, Brief, Report) (string, error) {
 	return func(_ context.Context, _ Brief, r Report) (string, error) {
-		if err := validate(json.RawMessage(r.Output)); err != nil {
+		if err := schema.Validate(raw, json.RawMessage(r.Output)); err != nil {
 			return fmt.Sprintf("The output must be only JSON that fits the schema %s: %s", raw, errorText(err)), nil
 		}
 		return "", nil
@@ -103,8 +109,7 @@ func (w *worker) review(ctx context.Context, b Brief, r Report) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	first, _, _ := strings.Cut(strings.TrimSpace(verdict.Output), "\n")
-	if strings.EqualFold(strings.Trim(first, " \t\r*_`#\"'.!"), Pass) {
+	if passes(verdict.Output) {
 		return "", nil
 	}
 	if blank(verdict.Output) {
@@ -113,10 +118,22 @@ func (w *worker) review(ctx context.Context, b Brief, r Report) (string, error) 
 	return verdict.Output, nil
 }
 
+// passes wants the word alone on the first line, or in capitals before a remark that names no failure.
+func passes(verdict string) bool {
+	const decoration = " \t\r*_`#\"'"
+	line, _, _ := strings.Cut(strings.TrimSpace(verdict), "\n")
+	line = strings.Trim(line, decoration+".!")
+	if strings.EqualFold(line, Pass) {
+		return true
+	}
+	remark, ok := strings.CutPrefix(line, Pass)
+	return ok && strings.IndexAny(strings.TrimLeft(remark, decoration), ":.-–—") == 0 && !strings.Contains(strings.ToLower(remark), "fail")
+}
+
 // verdict returns the gate's feedback, or "" for a pass.
 func (g gate) verdict(ctx context.Context, author string, b Brief, r Report) (string, error) {
 	// A reviewer's tool calls are not the author's.
-	ctx = context.WithValue(ctx, journalKey{}, (*collector[CallMade])(nil))
+	ctx = withJournal(ctx, new(journal))
 	ctx = context.WithValue(ctx, assignmentKey{}, assignment{author, b})
 	feedback, err := g.check(ctx, b.clone(), r.clone())
 	if err != nil {

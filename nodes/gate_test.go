@@ -61,6 +61,19 @@ func TestEachKindOfGateSendsWorkBack(t *testing.T) {
 	}
 }
 
+func TestOnlyAClearPassPasses(t *testing.T) {
+	for verdict, want := range map[string]nodes.Outcome{
+		"pass.": nodes.Completed, "**PASS** — all there": nodes.Completed, "PASS\nNice work.": nodes.Completed,
+		"Pass the tests first.": nodes.Incomplete, "PASS: 3, FAIL: 2": nodes.Incomplete, "PASSABLE": nodes.Incomplete, "": nodes.Incomplete,
+	} {
+		w := echo("w")
+		w.Gates, w.Revisions = []nodes.Gate{{Worker: "checker"}}, -1
+		checker := nodes.Worker{Name: "checker", Func: func(context.Context, nodes.Brief) (nodes.Report, error) { return nodes.Report{Output: verdict}, nil }}
+		_, run := start(t, solo(w, checker), "go")
+		equal(t, verdict, run.State.Outcome, want)
+	}
+}
+
 func TestTheSchemaGateRemovesAFence(t *testing.T) {
 	w := agentWorker("w", modeltest.New(modeltest.Text("```json\n[1]\n```")))
 	w.Gates = []nodes.Gate{{Schema: json.RawMessage(`{"type":"array"}`)}}

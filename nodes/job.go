@@ -54,8 +54,8 @@ func (s State) jobs() []job {
 				j.Earlier = append(j.Earlier, s.Subtasks[at].input())
 			}
 		}
-		if before, ok := failedBefore(s.Subtasks[first:i], sub.Delegation); ok {
-			j.LastError = before.Error
+		if before, ok := failedBefore(s.Subtasks[first:i-len(jobs)], sub.Delegation); ok {
+			j.LastError, j.Calls = before.Error, before.Calls
 		}
 		jobs, pending[sub.ID] = append(jobs, j), true
 	}
@@ -153,6 +153,9 @@ func (w *worker) work(ctx context.Context, j job) (result, error) {
 	if sub.Status == Failed && w.Fallback != "" && (sub.MaxTokens == 0 || sub.Tokens < sub.MaxTokens) {
 		j.Subtask, j.LastError, j.Calls = sub, sub.Error, e.brief.Calls
 		return result{}, graph.Permanent(&handover{j})
+	}
+	if failed != nil {
+		sub.Calls = e.brief.Calls
 	}
 	return result{sub, stop}, nil
 }

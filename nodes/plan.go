@@ -12,6 +12,7 @@ import (
 	dag "github.com/dominikbraun/graph"
 
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/budget"
 	"github.com/reeve-go/reeve/internal/chat"
 )
 
@@ -79,13 +80,14 @@ func (v *visit) callPlan(ctx context.Context) ([]Subtask, error) {
 		return nil, fmt.Errorf("nodes: Plan: %w", err)
 	}
 	plan, err := v.assignWorkers(ctx, delegations, byPlan)
-	for i := range plan {
-		if sub := &plan[i]; sub.ID == "" {
-			id := sub.Worker
-			for n := 2; lastWithID(plan, id) >= 0; n++ {
-				id = fmt.Sprint(sub.Worker, "-", n)
-			}
-			sub.ID = id
+	unnamed := map[string]int{}
+	for i, sub := range plan {
+		if sub.ID != "" {
+			continue
+		}
+		plan[i].ID = sub.Worker
+		if unnamed[sub.Worker]++; unnamed[sub.Worker] > 1 {
+			plan[i].ID += fmt.Sprint("-", unnamed[sub.Worker])
 		}
 	}
 	return plan, err
@@ -99,6 +101,11 @@ func (v *visit) assignWorkers(ctx context.Context, delegations []Delegation, by 
 		plan[i] = Subtask{Delegation: d, RoutedBy: by}
 		if !v.assign.isSet() {
 			continue
+		}
+		if v.assign.router != nil { // It may call a model.
+			if err := budget.Check(ctx, "assign"); err != nil {
+				return nil, err
+			}
 		}
 		picks, err := graph.Do(ctx, "assign "+hash([]byte(d.Goal)), func(ctx context.Context) ([]pick, error) { return v.assign.pick(ctx, d.Goal) })
 		if err != nil {
@@ -151,7 +158,7 @@ func (v *visit) checkPlan(plan []Subtask, choices []string) ([]Subtask, []string
 				continue
 			}
 			if earlier, ok := v.state.Subtask(id); !ok {
-				report("after names %q, which does not exist; the ids are %s", id, knownIDs(append(slices.Clip(v.state.Subtasks), plan...)))
+				report("after names %q, which does not exist; the ids are %s", id, knownIDs(slices.Concat(v.state.Subtasks, plan)))
 			} else if earlier.Status != Done {
 				report("after names %q, which is %s and has no report", id, earlier.Status)
 			}

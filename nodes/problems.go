@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tmc/langchaingo/llms"
+
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/internal/chat"
 	"github.com/reeve-go/reeve/internal/suggest"
@@ -71,6 +73,12 @@ func (c checker) name(field, name string) {
 func (c checker) worker(field, name string, workers []string) {
 	if !slices.Contains(workers, name) {
 		c.add(field, "there is no worker %q%s", name, suggest.Hint(name, workers))
+	}
+}
+
+func (c checker) model(field string, m llms.Model) {
+	if chat.IsNil(m) {
+		c.add(field, "is nil")
 	}
 }
 

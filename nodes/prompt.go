@@ -126,9 +126,10 @@ func (s Subtask) boardLine(turn int, full bool) string {
 		Confidence float64       `json:"confidence,omitempty"`
 		Files      string        `json:"files,omitempty"`
 		Error      string        `json:"error,omitempty"`
+		Calls      int           `json:"tool_calls_made,omitempty"`
 	}{ID: s.ID, Status: s.Status}
 	if r := s.Report; full {
-		line.Earlier, line.Worker, line.Optional = s.Turn != turn, s.Worker, s.Optional
+		line.Earlier, line.Worker, line.Optional, line.Calls = s.Turn != turn, s.Worker, s.Optional, len(s.Calls)
 		line.Goal, line.After = clip.End(s.Goal, 200), clip.End(strings.Join(s.After, ", "), 200)
 		line.Summary, line.Confidence, line.Error = summarize(r.Summary), r.Confidence, summarize(s.Error)
 		if line.Summary != strings.TrimSpace(r.Output) || len(r.Evidence) > 0 {

@@ -50,6 +50,22 @@ func TestHybridRouting(t *testing.T) {
 	}
 }
 
+func TestAClassifierRoutesAndTheModelTakesTheRest(t *testing.T) {
+	m := modeltest.New(finish("by the model"))
+	team := ledBy(m, echo("billing"), echo("orders"))
+	team.Route.Router = conditions.Examples(func(r nodes.Request) string { return r.Text },
+		conditions.Choice{To: "billing", Examples: []string{"refund my payment", "I want a refund", "please refund the payment", "a refund of my payment"}},
+		conditions.Choice{To: "orders", Examples: []string{"where is the parcel", "track the parcel", "the parcel is late", "where is that late parcel"}})
+	g, run := start(t, team, "refund my payment")
+	equal(t, "picks", routed(run.State), []string{"billing by router"})
+	equal(t, "supervisor calls", len(m.Requests()), 0)
+
+	if err := g.Queue(t.Context(), runID, graph.Message{Input: "request", Value: []byte(`"Ζήτω"`)}); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "the answer to a queued request", resume(t, g).State.Answer, "by the model")
+}
+
 func TestWithoutAModel(t *testing.T) {
 	team := nodes.Team{Workers: []nodes.Worker{echo("x"), broken("y")}, Route: nodes.Routing{Rules: []nodes.Rule{{Worker: "y", Keywords: []string{"fail"}}}}}
 	ends(t, team, nodes.Unrouted)

@@ -89,7 +89,8 @@ func (o Outcome) Answered() bool { return o == Completed || o == Partial }
 
 // Delegation is a subtask as it is planned. It is the arguments of the delegate tool.
 type Delegation struct {
-	// ID names the subtask within its turn. In [Team.Plan] it defaults to the worker's name.
+	// ID names the subtask within its turn. In [Team.Plan] it defaults to the
+	// worker's name, with -2, -3 and so on for its further subtasks.
 	ID     string `json:"id"`
 	Worker string `json:"worker"`
 	Goal   string `json:"goal"`
@@ -124,6 +125,8 @@ type Subtask struct {
 	Error  string  `json:"error,omitempty"`
 	Tokens int64   `json:"tokens,omitempty"`
 	Cost   float64 `json:"cost,omitempty"`
+	// Calls holds the tool calls that took place, if the subtask was not done in the end.
+	Calls []CallMade `json:"calls,omitempty"`
 }
 
 // SubtaskStatus says where a subtask stands. Events and the run's tasks show which pending ones are at work.

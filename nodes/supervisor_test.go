@@ -214,6 +214,20 @@ func TestFallbackModel(t *testing.T) {
 	equal(t, "calls of the first model", len(down.Requests()), 3)
 }
 
+func TestTheFallbackModelTakesACallThatHangs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		team := ledBy(modeltest.Func(func(ctx context.Context, _ modeltest.Request) modeltest.Reply {
+			<-ctx.Done()
+			return modeltest.Fail(ctx.Err())
+		}), echo("x"))
+		team.Supervisor.Timeout, team.Supervisor.Fallback = time.Minute, modeltest.New(finish("ok"))
+		ends(t, team, nodes.Completed)
+
+		team.Budget.Time = time.Minute
+		ends(t, team, nodes.OutOfTime)
+	})
+}
+
 func TestThePromptStaysUnderItsSize(t *testing.T) {
 	const size, rounds = 6000, 30
 	long := strings.Repeat("wörds ", 3000)

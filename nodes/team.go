@@ -10,7 +10,7 @@ import (
 )
 
 // Team describes workers and how they are led. A request goes to the first of
-// these that takes it: Route, Plan, the supervisor's model. At least one must be set.
+// these that takes it: Route, Plan, the supervisor's model.
 type Team struct {
 	// Name names the graph. The default is "team".
 	Name       string
@@ -84,7 +84,8 @@ type Authority struct {
 
 // Budget limits what a team, with all that is nested in it, spends on one
 // request. No call starts once a budget is spent; calls under way finish. A zero
-// field takes the default, and a negative one means no limit.
+// field takes the default, and a negative one means no limit. A nested team has
+// no defaults: the budgets above it hold in any case.
 type Budget struct {
 	// Delegations counts subtasks. The default is 50.
 	Delegations int

@@ -7,13 +7,25 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode"
 )
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
 // sameText ignores case and spacing.
 func sameText(a, b string) bool {
-	return a == b || strings.EqualFold(strings.Join(strings.Fields(a), " "), strings.Join(strings.Fields(b), " "))
+	for word := range strings.FieldsSeq(a) {
+		b = strings.TrimLeftFunc(b, unicode.IsSpace)
+		end := strings.IndexFunc(b, unicode.IsSpace)
+		if end < 0 {
+			end = len(b)
+		}
+		if !strings.EqualFold(word, b[:end]) {
+			return false
+		}
+		b = b[end:]
+	}
+	return blank(b)
 }
 
 func hash(parts ...[]byte) string {

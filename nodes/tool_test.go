@@ -12,6 +12,7 @@ import (
 
 	"github.com/tmc/langchaingo/schema"
 
+	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/nodes"
@@ -158,6 +159,26 @@ func TestApprovalByCondition(t *testing.T) {
 			contains(t, string(request.Arguments), "900")
 		})
 	}
+}
+
+func TestAnInterruptedAtMostOnceCallAsksWhatHappened(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	sent := 0
+	send := noArgs("send", func(ctx context.Context) (string, error) {
+		sent++
+		interrupt()
+		return "", ctx.Err()
+	})
+	send.AtMostOnce = true
+	g := chatGraph(nodes.Agent{Model: modeltest.New(modeltest.Call("send", "{}"), modeltest.Text("done")), Tools: []nodes.Tool{send}}, checkpoint.NewMemory())
+	if _, err := g.Start(ctx, runID, hello()); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	id, _ := asked[args](t, resume(t, g), graph.UnknownOutcome)
+	run := resume(t, g, graph.Answer{ID: id, Value: json.RawMessage(`{"repeat":false,"result":{"text":"it was sent"}}`)})
+	equal(t, "results", results(t, run.State.Messages), []string{"it was sent"})
+	equal(t, "calls", sent, 1)
 }
 
 func TestEachParallelCallHasItsOwnApproval(t *testing.T) {

@@ -19,7 +19,6 @@ import (
 // tool is a Tool that has been checked, with its defaults filled in.
 type tool struct {
 	Tool
-	validate   func(json.RawMessage) error
 	conditions []condition
 }
 
@@ -38,8 +37,10 @@ func buildTool(c checker, t Tool) *tool {
 	if len(t.Schema) == 0 {
 		t.Schema = json.RawMessage(`{"type":"object"}`)
 	}
-	built := &tool{Tool: t, validate: buildSchema(c, t.Schema)}
-	if !describesObject(t.Schema) && built.validate != nil {
+	built := &tool{Tool: t}
+	if err := schema.Check(t.Schema); err != nil {
+		c.check("Schema", err)
+	} else if !describesObject(t.Schema) {
 		c.add("Schema", "the arguments must be an object; in Go, a struct")
 	}
 	if t.approveIf != nil {
@@ -55,16 +56,6 @@ func buildTool(c checker, t Tool) *tool {
 		built.conditions = append(built.conditions, when)
 	}
 	return built
-}
-
-// buildSchema returns nil for a schema that nothing can be checked against.
-func buildSchema(c checker, raw json.RawMessage) func(json.RawMessage) error {
-	validate := func(value json.RawMessage) error { return schema.Validate(raw, value) }
-	if err := validate(json.RawMessage("null")); err != nil && strings.HasPrefix(err.Error(), "schema: the schema is not usable") {
-		c.check("Schema", err)
-		return nil
-	}
-	return validate
 }
 
 func describesObject(raw json.RawMessage) bool {
@@ -84,7 +75,7 @@ func (t *tool) arguments(text string) (json.RawMessage, error) {
 		return nil, err
 	}
 	raw := json.RawMessage(canonical)
-	if err := t.validate(raw); err != nil {
+	if err := schema.Validate(t.Schema, raw); err != nil {
 		return nil, err
 	}
 	if t.typed != nil {

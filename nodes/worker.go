@@ -26,7 +26,7 @@ type Worker struct {
 	Func func(ctx context.Context, b Brief) (Report, error)
 	// Graph is made by [NewSubgraph]. A retry goes on from the node that failed.
 	Graph *Subgraph
-	// Team gets the brief as its request. It spends from its own budget and from those above.
+	// Team gets the brief as its request. It spends from the budgets above, and any of its own.
 	Team *Team
 
 	// Timeout limits each attempt and each gate, and starts again after a pause.

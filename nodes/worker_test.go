@@ -62,6 +62,19 @@ func TestFilesReachDependantsAndPromptsOnlyListThem(t *testing.T) {
 	}
 }
 
+func TestAttachedFilesOutliveARetryAndARevision(t *testing.T) {
+	attach := nodes.NewTool("attach", "", func(ctx context.Context, f struct{ Name, Text string }) (string, error) {
+		return "attached", nodes.Attach(ctx, nodes.File{Name: f.Name, MediaType: "text/plain", Data: []byte(f.Text)})
+	})
+	w := agentWorker("w", modeltest.New(
+		modeltest.Call("attach", args{"Name": "a", "Text": "1"}), modeltest.Fail(errors.New("overloaded")),
+		modeltest.Call("attach", args{"Name": "b", "Text": "2"}), modeltest.Text("draft"),
+		modeltest.Call("attach", args{"Name": "b", "Text": "3"}), modeltest.Text("final")), attach)
+	w.Retry, w.Gates = graph.RetryPolicy{Attempts: 2, Backoff: time.Nanosecond}, []nodes.Gate{{CEL: `report.output == "final"`}}
+	equal(t, "files", ends(t, solo(w), nodes.Completed).Files(),
+		[]nodes.File{{Name: "a", MediaType: "text/plain", Data: []byte("1")}, {Name: "b", MediaType: "text/plain", Data: []byte("3")}})
+}
+
 func TestReportsAreMadeSafe(t *testing.T) {
 	giving := func(r nodes.Report) nodes.Team {
 		return solo(nodes.Worker{Name: "w", Func: func(context.Context, nodes.Brief) (nodes.Report, error) { return r, nil }})
@@ -85,6 +98,10 @@ func TestOneFailureHarmsNoOtherResult(t *testing.T) {
 			contains(t, note.Error, "worker_test.go")
 		}
 	}
+
+	optional := panics
+	optional.Optional = true
+	ends(t, planned(plan, optional, echo("x")), nodes.Completed)
 
 	plan[0].Optional = true
 	s = ends(t, planned(plan, panics, echo("x")), nodes.Completed)

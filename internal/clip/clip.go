@@ -31,6 +31,9 @@ func End(text string, size int) string {
 	if len(text) <= size {
 		return text
 	}
+	if size < len(ellipsis) {
+		return ""
+	}
 	return Head(text, size-len(ellipsis)) + ellipsis
 }
 

@@ -22,6 +22,12 @@ func (h *Handler) editor(req *request) (editor, error) {
 	if edit.State != nil && edit.Patch != nil {
 		return editor{}, api.Refuse(api.ErrBadRequest, "give state or patch, not both")
 	}
+	if string(edit.State) == "null" || string(edit.Patch) == "null" {
+		return editor{}, api.Refuse(api.ErrBadRequest, "null would erase the state; to do that, give {} as the state")
+	}
+	if edit.State == nil && edit.Patch == nil && req.Name == "update" {
+		return editor{}, api.Refuse(api.ErrBadRequest, "give state or patch")
+	}
 	g, err := h.graph(req.Graph)
 	return editor{g, func(state json.RawMessage) (json.RawMessage, error) {
 		if edit.Step != nil {

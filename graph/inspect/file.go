@@ -37,7 +37,7 @@ func (h *Handler) getFile(req *request) error {
 			return write(req.w, http.StatusOK, "application/octet-stream", data)
 		}
 	}
-	return api.Refuse(graph.ErrNotFound, "task %q of run %q gave no file named %q", task, req.RunID, name)
+	return api.Refuse(api.ErrNoFile, "task %q of run %q gave none named %q", task, req.RunID, name)
 }
 
 // findFile looks through decoded JSON for the object that notes.File describes.

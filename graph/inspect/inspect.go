@@ -61,7 +61,7 @@ type Config struct {
 // Action is what a request wants to do, for [Config.Authorize].
 type Action struct {
 	// Name is the operationId in the OpenAPI file, such as "listRuns", "getRun"
-	// or "answer".
+	// or "answer". A "fork" is followed by a "start" for the copy.
 	Name string
 	// Write reports an action that changes something.
 	Write bool

@@ -364,9 +364,9 @@ components:
         error: {type: string}
         code:
           type: string
-          enum: [bad_request, bad_answer, unauthorized, forbidden, read_only, not_found, no_graph, no_endpoint, bad_method,
-            exists, busy, not_done, done, cancelled, conflict, incompatible, stale, too_large, limit, damaged, newer_format,
-            internal, timeout, closed]
+          enum: [bad_request, bad_input, bad_answer, unauthorized, forbidden, read_only, not_found, no_graph, no_file,
+            no_endpoint, bad_method, exists, busy, not_done, done, cancelled, conflict, incompatible, stale, too_large, limit,
+            damaged, newer_format, internal, timeout, closed]
     Server:
       type: object
       required: [graphs, read_only, background]

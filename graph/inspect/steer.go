@@ -128,9 +128,13 @@ func (h *Handler) fork(req *request) error {
 		}
 		body.Step = &info.Step
 	}
-	if _, err := h.runs.Fork(req.ctx, req.RunID, *body.Step, id); err != nil {
+	source := req.RunID
+	req.Name, req.RunID = "start", id
+	if err := h.authorize(req); err != nil {
 		return err
 	}
-	req.RunID = id
+	if _, err := h.runs.Fork(req.ctx, source, *body.Step, id); err != nil {
+		return err
+	}
 	return h.reply(req, http.StatusCreated)
 }

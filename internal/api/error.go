@@ -18,6 +18,7 @@ var (
 	ErrNoEndpoint   = errors.New("no such endpoint")
 	ErrMethod       = errors.New("method not allowed")
 	ErrNoGraph      = errors.New("the server does not have the graph")
+	ErrNoFile       = errors.New("no such file")
 	ErrStale        = errors.New("the run has moved on")
 	ErrTooLarge     = errors.New("the request is too large")
 	ErrClosed       = errors.New("the server is shutting down")
@@ -36,6 +37,7 @@ var kinds = []struct {
 	{ErrNoEndpoint, "no_endpoint", http.StatusNotFound},
 	{ErrMethod, "bad_method", http.StatusMethodNotAllowed},
 	{ErrNoGraph, "no_graph", http.StatusNotFound},
+	{ErrNoFile, "no_file", http.StatusNotFound},
 	{ErrStale, "stale", http.StatusConflict},
 	{ErrTooLarge, "too_large", http.StatusRequestEntityTooLarge},
 	{ErrClosed, "closed", http.StatusServiceUnavailable},

@@ -16,17 +16,26 @@ export function questionCard(runID, question, server, origin) {
 }
 
 function answerForm(runID, { id, name, schema }) {
-  const answer = async value => {
-    await send(runPath(runID, '/answers'), { answers: [{ id, value }] });
+  const { fields, buttons, read } = answerControls(name, schema);
+  const element = form(fields, buttons, async pressed => {
+    await send(runPath(runID, '/answers'), { answers: [{ id, value: read(pressed?.value === 'yes') }] });
     element.replaceWith(h('p.meta', { role: 'status' }, 'The answer is stored.'));
-  };
-  let element;
-  if (typeOf(schema) === 'boolean') {
-    const [yes, no] = /approv/i.test(name) ? ['Approve', 'Reject'] : ['Yes', 'No'];
-    element = form([], [h('button.primary', { value: 'yes' }, yes), h('button', no)], button => answer(button.value === 'yes'));
-  } else {
-    const value = editor(schema, 'Answer');
-    element = form(value.element, 'Send answer', () => answer(value.read()));
-  }
+  });
   return element;
+}
+
+// A yes or no is two buttons rather than a box to tick, so that neither is given by
+// default. The disabled button before them keeps Enter in a field from pressing one.
+function answerControls(name, schema) {
+  const either = (yes, no) => [h('button', { hidden: true, disabled: true }), h('button.primary', { value: 'yes' }, yes), h('button', no)];
+  if (typeOf(schema) === 'boolean') {
+    return { fields: [], buttons: /approv/i.test(name) ? either('Approve', 'Reject') : either('Yes', 'No'), read: yes => yes };
+  }
+  const { approve, ...properties } = schema?.properties ?? {};
+  if (typeOf(approve) === 'boolean') {
+    const rest = editor({ ...schema, properties }, 'Answer');
+    return { fields: rest.element, buttons: either('Approve', 'Reject'), read: yes => ({ ...rest.read(), approve: yes }) };
+  }
+  const { element, read } = editor(schema, 'Answer');
+  return { fields: element, buttons: 'Send answer', read };
 }

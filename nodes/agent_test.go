@@ -76,6 +76,15 @@ func TestAgentLimits(t *testing.T) {
 	}
 }
 
+func TestAnInvalidAgentCallsNoModel(t *testing.T) {
+	a := nodes.Agent{Model: (*modeltest.Model)(nil), TextOnly: true, Tools: []nodes.Tool{constant("respond", "")}}
+	contains(t, a.Validate().Error(), "nodes: Model: is nil", "TextOnly cannot have tools", "a built-in tool")
+	_, err := chatGraph(a, nil).Start(t.Context(), runID, hello())
+	if _, ok := errors.AsType[*nodes.ConfigError](err); !ok {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCutAndEmptyRepliesAreNoAnswers(t *testing.T) {
 	history := hello().Messages
 	m := modeltest.New(modeltest.Text(" "), modeltest.Text("<think>hm</think>yes"), modeltest.Reply{Text: "half of", Cut: true})

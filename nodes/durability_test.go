@@ -17,6 +17,7 @@ import (
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/graph/graphtest"
 	"github.com/reeve-go/reeve/internal/playback"
 	"github.com/reeve-go/reeve/internal/record"
 	"github.com/reeve-go/reeve/nodes"
@@ -167,6 +168,23 @@ func TestKilledAtEveryWriteNoRecordedCallIsMadeTwice(t *testing.T) {
 			equal(t, what+"state", got, want)
 		}
 	}
+}
+
+func TestAnAgentSurvivesEveryWriteToAFile(t *testing.T) {
+	graphtest.FailEveryWrite(t, func() graphtest.Trial[chat] {
+		m := modeltest.Func(func(_ context.Context, r modeltest.Request) modeltest.Reply {
+			if r.Last().Role == "tool" {
+				return modeltest.Text("done")
+			}
+			return modeltest.Reply{Calls: []modeltest.ToolCall{{ID: "a", Name: "look"}, {ID: "b", Name: "close"}}}
+		})
+		a := nodes.Agent{Model: m, Tools: []nodes.Tool{constant("look", "seen"), constant("close", "closed").WithApproval()}}
+		return graphtest.Trial[chat]{
+			Compile: func(store checkpoint.Store) (*graph.Graph[chat], error) { return chatGraph(a, store), nil },
+			Input:   hello(),
+			Answer:  func(q graph.OpenQuestion) graph.Answer { return nodes.Approve(q.ID) },
+		}
+	})
 }
 
 func TestARunThatIsKilledAgainAndAgainFinishes(t *testing.T) {

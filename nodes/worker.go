@@ -162,17 +162,14 @@ func (a *agent) report(ctx context.Context, b Brief, maxTurns int, mayEscalate b
 		c.maxTurns = min(c.maxTurns, maxTurns)
 	}
 	c.acceptText = func(text string) error {
-		if report = (Report{}); readReport(unfence(text), &report) != nil {
+		if readReport(unfence(text), &report) != nil || report.Summary == "" { // Other JSON is the output itself.
 			report = Report{Output: text}
 		}
 		return nil
 	}
 	if !a.TextOnly {
 		c.final = &reportSpec
-		c.acceptCall = func(arguments string) error {
-			report = Report{}
-			return readReport(arguments, &report)
-		}
+		c.acceptCall = func(arguments string) error { return readReport(arguments, &report) }
 		if mayEscalate {
 			c.tools = append(c.tools, a.escalate)
 		}

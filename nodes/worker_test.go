@@ -21,7 +21,7 @@ func TestAnAgentsReport(t *testing.T) {
 		want   nodes.Report
 	}{
 		"plain text": {[]modeltest.Reply{modeltest.Text("just text\n")}, nodes.Report{Summary: "just text", Output: "just text\n"}},
-		"other JSON": {[]modeltest.Reply{modeltest.Text(`{"output":"o","n":1}`)}, nodes.Report{Summary: `{"output":"o","n":1}`, Output: `{"output":"o","n":1}`}},
+		"other JSON": {[]modeltest.Reply{modeltest.Text(`{"output":"o"}`)}, nodes.Report{Summary: `{"output":"o"}`, Output: `{"output":"o"}`}},
 		"in text":    {[]modeltest.Reply{modeltest.Text("```json\n{\"summary\":\"s\",\"output\":\"o\"}\n```")}, nodes.Report{Summary: "s", Output: "o"}},
 		"by tool": {[]modeltest.Reply{
 			modeltest.Call("report", args{"summary": "no output"}),

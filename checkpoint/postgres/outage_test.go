@@ -82,6 +82,7 @@ func (p *proxy) reply(client, server net.Conn) {
 }
 
 func TestALostReplyNeverDoublesAWrite(t *testing.T) {
+	t.Parallel()
 	ctx, database := t.Context(), pgtest.Database(t)
 	p := newProxy(t, database)
 	s, other := open(t, p.url, postgres.Lease(time.Hour)), open(t, database)
@@ -138,6 +139,7 @@ func TestALostReplyNeverDoublesAWrite(t *testing.T) {
 }
 
 func TestASilentDatabaseIsGivenUpOn(t *testing.T) {
+	t.Parallel()
 	database := pgtest.Database(t)
 	lease, p := create(t, open(t, database), "run"), newProxy(t, database)
 	s, err := postgres.Open(t.Context(), p.url, postgres.RetryFor(3*time.Second))
@@ -146,7 +148,6 @@ func TestASilentDatabaseIsGivenUpOn(t *testing.T) {
 	}
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
-	t.Parallel()
 	p.silent.Store(true)
 	_, err = s.Append(context.WithoutCancel(t.Context()), lease, batch(1))
 	if err == nil || !strings.Contains(err.Error(), "gave up") || errors.Is(err, context.DeadlineExceeded) {

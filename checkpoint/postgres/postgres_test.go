@@ -72,6 +72,7 @@ func create(t testing.TB, s *postgres.Store, id string) checkpoint.Lease {
 // Each subtest has a schema in one database, so this also shows that schemas
 // keep stores apart, whatever their names.
 func TestKeepsTheContract(t *testing.T) {
+	t.Parallel()
 	database, schemas := pgtest.Database(t), 0
 	schema := func() string { return fmt.Sprint(`It's "odd" \ {held} `, schemas) }
 	reopen := func(t *testing.T) checkpoint.Store {
@@ -94,6 +95,7 @@ func TestKeepsTheContract(t *testing.T) {
 }
 
 func TestManyProcessesMayStartAtOnce(t *testing.T) {
+	t.Parallel()
 	database := pgtest.Database(t)
 	var group errgroup.Group
 	for i := range 8 {
@@ -114,6 +116,7 @@ func TestManyProcessesMayStartAtOnce(t *testing.T) {
 }
 
 func TestNewerTablesAreRefused(t *testing.T) {
+	t.Parallel()
 	database := pgtest.Database(t)
 	exec(t, open(t, database), "UPDATE reeve_version SET version = 99")
 	for range 2 { // the first refusal changed nothing
@@ -123,6 +126,7 @@ func TestNewerTablesAreRefused(t *testing.T) {
 }
 
 func TestLeaseGoesByTheClock(t *testing.T) {
+	t.Parallel()
 	database := pgtest.Database(t)
 	if ttl := create(t, open(t, database), "default").TTL; ttl != 15*time.Second {
 		t.Errorf("the default lease is %v", ttl)
@@ -137,6 +141,7 @@ func TestLeaseGoesByTheClock(t *testing.T) {
 }
 
 func TestOpenRefusesWithoutShowingThePassword(t *testing.T) {
+	t.Parallel()
 	u, err := url.Parse(pgtest.Start(t).Database(t))
 	must(t, err)
 	for raw, want := range map[string]string{
@@ -161,6 +166,7 @@ func TestOpenRefusesWithoutShowingThePassword(t *testing.T) {
 }
 
 func TestTheCallersPoolOutlivesTheStore(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	// One connection and no prepared statements, as behind a pooler.
 	config, err := pgxpool.ParseConfig(pgtest.Database(t))
@@ -183,6 +189,7 @@ func TestTheCallersPoolOutlivesTheStore(t *testing.T) {
 }
 
 func TestAMissingRowIsDamage(t *testing.T) {
+	t.Parallel()
 	s := open(t, pgtest.Database(t))
 	lease := create(t, s, "run")
 	for seq := range int64(3) {
@@ -197,6 +204,7 @@ func TestAMissingRowIsDamage(t *testing.T) {
 }
 
 func TestABadBatchFailsNoOther(t *testing.T) {
+	t.Parallel()
 	s := open(t, pgtest.Database(t))
 	var group errgroup.Group
 	for i := range 16 {
@@ -219,6 +227,7 @@ func TestABadBatchFailsNoOther(t *testing.T) {
 }
 
 func TestOrdinaryAppendsNotifyNobody(t *testing.T) {
+	t.Parallel()
 	database := pgtest.Database(t)
 	writer, heard := open(t, database), make(chan string, 100)
 	lease := create(t, writer, "run")
@@ -239,6 +248,7 @@ func TestOrdinaryAppendsNotifyNobody(t *testing.T) {
 }
 
 func TestWorkDoesNotReadFinishedRuns(t *testing.T) {
+	t.Parallel()
 	const finished = 20_000
 	ctx := t.Context()
 	config, err := pgxpool.ParseConfig(pgtest.Database(t))

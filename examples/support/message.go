@@ -26,8 +26,8 @@ var (
 	aboutParcel = regexp.MustCompile(`\b(?:where|status|track|return|arriv|deliver|ship|sen[dt]\b.*\bback)`)
 	asksRefund  = regexp.MustCompile(`refund|reimburs|money back`)
 	// These speak of a refund without asking for one.
-	notAsking = regexp.MustCompile(`(?:n['’]?t|\bnot|\bno|\bwithout)(?: (?:want|need|to|an?|any|my|the|be))* (?:refund|reimburs|money back)` +
-		`|refunds? (?:polic|status)|\b(?:where|when|status|policy)\b.*refund|^\s*(?:was|has|have|is|did)\b.*refund`)
+	notAsking = regexp.MustCompile(`\b(?:don['’]?t|do not|no|without)(?: (?:want|need|to|for|an?|any|my|the))* (?:refund|reimburs|money back)` +
+		`|refunds? (?:polic|status)|policy \w+ refund|\b(?:where|when|status)\b.*\b(?:my|the) refund\b|^\s*(?:was|has|have|is)\b.*refunded`)
 )
 
 func readMessage(text string) message {

@@ -36,6 +36,8 @@ var (
 	ErrConflict = errors.New("conflicting changes")
 	// ErrBadAnswer says that an answer fits no open question.
 	ErrBadAnswer = errors.New("bad answer")
+	// ErrBadInput says that a run ID, a state or a message from the caller is unusable.
+	ErrBadInput = errors.New("bad input")
 	// ErrIncompatible says that this graph cannot carry on a stored run.
 	ErrIncompatible = errors.New("stored run does not fit this graph")
 	// ErrPaused tells a node that it has to wait. The node should return it.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/internal/record"
 )
 
@@ -22,7 +21,7 @@ func (rs *Runs) Fork(ctx context.Context, id string, step int, newID string) (Ru
 }
 
 func (rs *Runs) fork(ctx context.Context, id string, step int, newID string) (*record.Run, error) {
-	if err := checkpoint.CheckID(newID); err != nil {
+	if err := checkID(newID); err != nil {
 		return nil, fmt.Errorf("naming its fork: %w", err)
 	}
 	r := newOwner(context.WithValue(ctx, hooksKey{}, nil), rs.store, newID)

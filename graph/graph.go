@@ -67,7 +67,7 @@ type action[S any] func(*level[S], context.Context) (Run[S], error)
 
 func (g *Graph[S]) start(ctx context.Context, id string, s *S, then action[S]) (Run[S], error) {
 	if g.config.Store != nil {
-		if err := checkpoint.CheckID(id); err != nil {
+		if err := checkID(id); err != nil {
 			return Run[S]{}, err
 		}
 	}

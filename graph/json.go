@@ -3,7 +3,6 @@ package graph
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -30,7 +29,7 @@ func (g jsonGraph[S]) describeJSON() (shape, state json.RawMessage, inputs map[s
 func (g jsonGraph[S]) parse(data json.RawMessage) (s S, err error) {
 	if len(data) > 0 {
 		if err := g.plan.Decode(data, &s); err != nil {
-			return s, fmt.Errorf("the state does not fit graph %q: %w", g.name, err)
+			return s, fmt.Errorf("%w: the state does not fit graph %q: %w", ErrBadInput, g.name, err)
 		}
 	}
 	return s, nil
@@ -57,7 +56,7 @@ func (g jsonGraph[S]) typedEdit(edit rawEdit) func(*S) error {
 			data, err = edit(data)
 		}
 		if err == nil && len(data) == 0 {
-			err = errors.New("the edit returned no state")
+			err = fmt.Errorf("%w: the edit returned no state", ErrBadInput)
 		}
 		if err == nil {
 			*s, err = g.parse(data)

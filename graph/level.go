@@ -83,7 +83,7 @@ func (l *level[S]) begin(input *S) error {
 func (l *level[S]) firstCheckpoint(input *S) (*record.Checkpoint, error) {
 	l.state = new(S)
 	if err := l.g.plan.Accept(l.state, input); err != nil {
-		return nil, fmt.Errorf("the input cannot be stored: %w", err)
+		return nil, fmt.Errorf("%w: the input cannot be stored: %w", ErrBadInput, err)
 	}
 	c := &record.Checkpoint{Cause: record.CauseInput, Graph: l.g.name, Version: l.g.version, Next: l.g.firstTasks()}
 	if l.run.store == nil {

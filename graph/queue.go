@@ -72,7 +72,7 @@ func (g *Graph[S]) Queue(ctx context.Context, id string, m Message) error {
 func (g *Graph[S]) queue(ctx context.Context, id string, m Message) error {
 	edit, err := g.editFor(m)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
 	for {
 		facts, info, err := g.runs.load(ctx, id)

@@ -124,7 +124,14 @@ func (rs *Runs) checkID(id string) error {
 	if rs.store == nil {
 		return errNoStore
 	}
-	return checkpoint.CheckID(id)
+	return checkID(id)
+}
+
+func checkID(id string) error {
+	if err := checkpoint.CheckID(id); err != nil {
+		return fmt.Errorf("%w: %w", ErrBadInput, err)
+	}
+	return nil
 }
 
 func (rs *Runs) info(ctx context.Context, id string) (checkpoint.Info, error) {

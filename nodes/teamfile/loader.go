@@ -99,19 +99,22 @@ func (l *loader) path(name string) string {
 
 // validate reports what package nodes finds, at its place and in the file's words.
 func (l *loader) validate() {
-	config, ok := errors.AsType[*nodes.ConfigError](l.file.Team.Validate())
-	if !ok {
-		return
-	}
 	words := strings.NewReplacer(
 		"Schema, CEL, Func, Reviewer and Worker", "schema, cel, reviewer and worker",
 		"MaxDepth", "max_depth", "on Standby", "on standby",
 		"is missing, so the cost budget", "has no price under models, so the cost budget",
 	)
-	for _, p := range config.Problems {
+	for _, p := range problemsOf(l.file.Team.Validate()) {
 		at, key := l.place(p.Field)
 		l.fail(at, "%s%s", key, words.Replace(p.Message))
 	}
+}
+
+func problemsOf(err error) []nodes.Problem {
+	if config, ok := errors.AsType[*nodes.ConfigError](err); ok {
+		return config.Problems
+	}
+	return nil
 }
 
 // place finds a path such as "Workers[1].Gates[0].CEL" in the file, and gives the last key on the way as "cel: ".

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package external
+
+import "os/exec"
+
+func killAsGroup(*exec.Cmd) {}

@@ -1,0 +1,102 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/reeve-go/reeve/internal/clip"
+	"github.com/reeve-go/reeve/internal/external"
+	"github.com/reeve-go/reeve/internal/secret"
+)
+
+type connection struct {
+	session *sdk.ClientSession
+	broken  atomic.Bool
+	stderr  *secret.Buffer
+	// release frees what is left of the process, or of the HTTP connections.
+	release func()
+}
+
+func dial(ctx context.Context, s Server, secrets *secret.Set) (*connection, error) {
+	c := &connection{stderr: secrets.Buffer(64 << 10)}
+	var transport sdk.Transport
+	if s.URL == "" {
+		life, kill := context.WithCancel(context.Background())
+		cmd := external.Process(life, s.Command, s.Dir, s.Env)
+		cmd.Stderr = c.stderr
+		transport = &sdk.CommandTransport{Command: cmd, TerminateDuration: 2 * time.Second}
+		c.release = func() {
+			if cmd.Process != nil {
+				_ = cmd.Cancel() // A launcher such as npx may have left the real server behind.
+			}
+			kill()
+		}
+	} else {
+		if _, err := external.ParseURL(s.URL); err != nil {
+			return nil, err
+		}
+		client := external.Client(withHeaders(s.Headers))
+		transport = &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true}
+		c.release = func() {}
+	}
+	var err error
+	client := sdk.NewClient(&sdk.Implementation{Name: "reeve", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	if c.session, err = client.Connect(ctx, transport, nil); err != nil {
+		c.release()
+		return nil, fmt.Errorf("connecting: %w", c.withStderr(err))
+	}
+	go func() {
+		_ = c.session.Wait() // The calls that fail report why.
+		c.broken.Store(true)
+	}()
+	return c, nil
+}
+
+// failed explains the error of a request, and notes whether it ended the connection.
+func (c *connection) failed(err error) error {
+	if !errors.Is(err, sdk.ErrConnectionClosed) && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	c.broken.Store(true)
+	_ = c.session.Close() // This waits for a command's last words.
+	return fmt.Errorf("the server went away, perhaps after acting on the request: %w", c.withStderr(err))
+}
+
+func (c *connection) withStderr(err error) error {
+	if text := strings.TrimSpace(c.stderr.String()); text != "" {
+		return fmt.Errorf("%w; its stderr: %s", err, clip.Middle(text, 1<<10))
+	}
+	return err
+}
+
+func (c *connection) close() error {
+	defer c.release()
+	wasBroken := c.broken.Load()
+	err := c.session.Close()
+	// How a server takes being told to go is not the caller's problem.
+	if _, exited := errors.AsType[*exec.ExitError](err); exited || wasBroken || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return err
+}
+
+// withHeaders is a transport that adds them.
+type withHeaders map[string]string
+
+func (h withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	for name, value := range h {
+		r.Header.Set(name, value)
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}

@@ -25,10 +25,10 @@ const (
 
 	maxSeries = 7 // As many as there are colours.
 	maxBars   = 60
+	maxLabels = 100
 )
 
 // style is the chart worker's output, so a revision starts from the last one.
-// The zero style is the plotting library's default.
 type style struct {
 	Legend  bool `json:"legend"`
 	Slanted bool `json:"slanted"`
@@ -55,7 +55,7 @@ func chart(_ context.Context, b nodes.Brief) (nodes.Report, error) {
 	if len(t.series) > maxSeries {
 		return nodes.Report{}, fmt.Errorf("%d series are too many to tell apart; pick up to %d with -column", len(t.series), maxSeries)
 	}
-	var s style
+	s := style{Skip: len(t.labels) / maxLabels}
 	if b.Previous != "" {
 		if err := json.Unmarshal([]byte(b.Previous), &s); err != nil {
 			return nodes.Report{}, err
@@ -159,7 +159,7 @@ func (t table) mark(i int) (mark, error) {
 
 func short(label string) string {
 	if letters := []rune(label); len(letters) > 28 {
-		return string(letters[:27]) + "…"
+		return string(letters[:16]) + "…" + string(letters[len(letters)-11:])
 	}
 	return label
 }

@@ -102,7 +102,7 @@ func missingLetters(texts []text) []string {
 	for _, t := range texts {
 		for _, letter := range t.Text {
 			if glyph, err := face.GlyphIndex(nil, letter); err != nil || glyph == 0 {
-				return []string{fmt.Sprintf("The chart's font lacks letters of %q, which show as boxes.", t.Text)}
+				return []string{fmt.Sprintf("The chart's font lacks letters of %q, so they are missing from it.", t.Text)}
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func (c cleaner) work(_ context.Context, b nodes.Brief) (nodes.Report, error) {
 		return nodes.Report{}, fmt.Errorf("%s: %w", b.Goal, err)
 	}
 	file, err := t.file()
-	summary := fmt.Sprintf("Read %d rows of %d series.", len(t.labels), len(t.series))
+	summary := fmt.Sprintf("Read %d rows of %d series, labelled by the first column, %q.", len(t.labels), len(t.series), t.labelName)
 	return nodes.Report{Summary: summary, Output: summary, Evidence: notes, Files: []nodes.File{file}}, err
 }
 
@@ -85,14 +85,15 @@ func (s sheet) column(i int) []string {
 func (s sheet) numbers(i int, decimal string) ([]float64, error) {
 	values := make([]float64, len(s.rows))
 	for n, r := range s.rows {
-		cell, ok := r.cell(i), false
-		values[n], ok = parseNumber(cell, cmp.Or(decimal, "."))
+		cell := r.cell(i)
+		value, ok := parseNumber(cell, cmp.Or(decimal, "."))
 		switch {
 		case decimal == "" && isNumber(cell) && strings.ContainsAny(cell, ".,"):
 			return nil, fmt.Errorf("line %d, column %q: is the mark in %q for decimals or thousands? Name the decimal mark with -decimal", r.line, s.header[i], cell)
 		case !ok && !isBlank(cell):
 			return nil, fmt.Errorf("line %d, column %q: %q is not a number like the others; correct or empty the cell", r.line, s.header[i], cell)
 		}
+		values[n] = value
 	}
 	return values, nil
 }

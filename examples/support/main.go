@@ -92,7 +92,7 @@ func parse(args []string) (command, error) {
 	needsText := c.action == "" || c.action == "answer"
 	switch {
 	case needsText && c.text == "":
-		return c, errors.New("there is no text to handle\n\n" + usage)
+		return c, fmt.Errorf("there is no text to handle\n\n%s", strings.TrimSpace(usage))
 	case !needsText && c.text != "" && c.action != "reject" && c.action != "dot":
 		return c, fmt.Errorf("-%s takes no text, but got %q", c.action, c.text)
 	case c.action == "approve-all" && c.value != "true":

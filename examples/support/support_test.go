@@ -172,6 +172,22 @@ func TestCrashAtEachPartOfTheWrite(t *testing.T) {
 	}
 }
 
+func TestFailedWriteGoesToAPerson(t *testing.T) {
+	f := newFolder(t)
+	ledger := filepath.Join(f.dir, "ledger.jsonl")
+	if err := os.Symlink(filepath.Join(f.dir, "missing", "file"), ledger); err != nil {
+		t.Skip("no symbolic links here:", err)
+	}
+	f.run("-id", "a", "refund order 1042")
+	f.expect(f.run("-approve", "a"), "a is paused", "billing failed")
+	if err := os.Remove(ledger); err != nil {
+		t.Fatal(err)
+	}
+	f.run("-answer", "a", "billing")
+	f.expect(f.run("-approve", "a"), "We have refunded")
+	f.expectLedger(1042)
+}
+
 func TestPersonRoutesOrReplies(t *testing.T) {
 	f := newFolder(t)
 	f.expect(f.run("-id", "a", "1042 is awful"), "a is paused", "Who should take this")

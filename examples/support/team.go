@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tmc/langchaingo/llms"
 
@@ -35,7 +36,8 @@ func compile(s *shop, model llms.Model, store checkpoint.Store) (*graph.Graph[ti
 	team := nodes.Team{
 		Workers: []nodes.Worker{
 			{Name: "orders", Description: "Where an order is, and returning it", Func: s.orders},
-			{Name: "billing", Description: "Payments and refunds for an order", Func: s.billing, Retry: graph.RetryPolicy{Attempts: 3}},
+			{Name: "billing", Description: "Payments and refunds for an order", Func: s.billing,
+				Retry: graph.RetryPolicy{Attempts: 3, Backoff: 50 * time.Millisecond}},
 			{Name: "policy", Description: "The shop's terms for returns, refunds, shipping and warranty", Func: s.policy},
 		},
 		// Every rule that matches counts, and the workers' outputs are joined into one reply.

@@ -24,10 +24,7 @@ func (g *Graph[S]) adopt(place nest) (*level[S], error) {
 	tasks := slices.Clone(place.frame.Tasks)
 	problems := g.missingNodes(place.frame)
 	if len(place.at) == 0 {
-		for _, message := range r.facts.Queue {
-			_, err := g.editFor(Message(message))
-			problems = append(problems, err)
-		}
+		problems = append(problems, g.checkQueue(r.facts))
 	}
 	r.mu.Unlock()
 
@@ -56,6 +53,26 @@ func (g *Graph[S]) adopt(place nest) (*level[S], error) {
 	r.nextSnapshotAt = max(r.nextSnapshotAt, snapshotGain*len(data))
 	r.mu.Unlock()
 	return l, l.adoptCalls()
+}
+
+func (g *Graph[S]) checkQueue(facts *record.Run) error {
+	for _, message := range facts.Queue {
+		if _, err := g.editFor(Message(message)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// adoptInbox reads the inbox, and refuses the messages that adopt would have.
+func (l *level[S]) adoptInbox() error {
+	if err := l.run.readInbox(); err != nil || l.run.facts.Cancelling {
+		return err
+	}
+	if err := l.g.checkQueue(l.run.facts); err != nil {
+		return fmt.Errorf("%w: %w", ErrIncompatible, err)
+	}
+	return nil
 }
 
 func (g *Graph[S]) missingNodes(frame *record.Frame) (problems []error) {

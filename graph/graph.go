@@ -91,7 +91,7 @@ func (g *Graph[S]) start(ctx context.Context, id string, s *S, then action[S]) (
 func (g *Graph[S]) Resume(ctx context.Context, id string, answers ...Answer) (Run[S], error) {
 	return g.own(ctx, id, func(root *level[S]) (Run[S], error) {
 		r := root.run
-		if err := r.readInbox(); err != nil {
+		if err := root.adoptInbox(); err != nil {
 			return Run[S]{}, err
 		}
 		if len(answers) > 0 {

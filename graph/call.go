@@ -103,7 +103,10 @@ func (g *Graph[S]) enter(place nest, input *S) (*level[S], error) {
 		child, err := g.adopt(place)
 		return child, Permanent(err)
 	}
-	child.key, child.hurried, child.steps = place.key, place.hurried, 0
+	if child.key == "" { // adopted before its task ran
+		child.key = place.key
+	}
+	child.hurried, child.steps = place.hurried, 0
 	return child, nil
 }
 

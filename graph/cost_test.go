@@ -95,7 +95,7 @@ func TestAStepWithNoStoreAllocatesLittle(t *testing.T) {
 	const steps = 1000
 	g := looping(t, nil, steps, func(*ledger) {})
 	perStep := testing.AllocsPerRun(5, func() { done(t)(g.Start(t.Context(), "r", ledger{})) }) / steps
-	if perStep > 5.1 { // two of them are copies of the state, and one is of its map
+	if perStep > 3.5 { // the view of the state, its map, and a share of the contexts
 		t.Errorf("%.2f allocations a step", perStep)
 	}
 }

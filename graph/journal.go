@@ -3,6 +3,7 @@ package graph
 import (
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/internal/record"
@@ -75,14 +76,24 @@ func (r *owner) add(rec record.Record) error {
 	return nil
 }
 
-func (r *owner) addResult(at []record.Hop, result *record.Result) error {
+// addResult and addCheckpoint are add for the records of every step. With no store
+// and no observer they make no record, and only apply it.
+func (n *nest) addResult(result *record.Result) error {
+	r := n.run
+	if !r.timed {
+		return r.facts.EndAttempt(n.frame, result, time.Time{})
+	}
 	r.scratchResult = *result
-	return r.add(record.Record{At: at, Result: &r.scratchResult})
+	return r.add(record.Record{At: n.at, Result: &r.scratchResult})
 }
 
-func (r *owner) addCheckpoint(at []record.Hop, c *record.Checkpoint) error {
+func (n *nest) addCheckpoint(c *record.Checkpoint) error {
+	r := n.run
+	if !r.timed {
+		return r.facts.Commit(n.frame, c)
+	}
 	r.scratchCheckpoint = *c
-	return r.add(record.Record{At: at, Checkpoint: &r.scratchCheckpoint})
+	return r.add(record.Record{At: n.at, Checkpoint: &r.scratchCheckpoint})
 }
 
 // write adds a record and waits until it is stored. The caller holds mu.

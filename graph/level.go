@@ -35,9 +35,14 @@ type level[S any] struct {
 	steps int
 	// held says that a nested level has paused, which only a later call may end.
 	held bool
-	// spare is the last step's task list, to be filled for the next.
-	spare []record.Task
-	plan  nextStep[S]
+	site *site
+	plan nextStep[S]
+
+	// A step of one task reuses the memory of the step before.
+	spare      []record.Task
+	spareState *S
+	// likely saves most lookups of a task's node.
+	likely *node[S]
 }
 
 // outcome is why a level stopped. Running means that its context ended.
@@ -99,7 +104,7 @@ func (l *level[S]) firstCheckpoint(input *S) (*record.Checkpoint, error) {
 
 // open adds the first checkpoint, which makes a nested frame. The caller holds mu.
 func (l *level[S]) open(c *record.Checkpoint) error {
-	if err := l.run.addCheckpoint(l.at, c); err != nil {
+	if err := l.run.add(record.Record{At: l.at, Checkpoint: c}); err != nil {
 		return err
 	}
 	l.frame = l.run.facts.Frame(l.at)
@@ -111,9 +116,27 @@ func (g *Graph[S]) firstTasks() []record.Task {
 	return []record.Task{{Assignment: record.Assignment{Node: g.entry.name}}}
 }
 
+func (l *level[S]) nodeOf(task *record.Task) *node[S] {
+	if l.likely != nil && l.likely.name == task.Node {
+		return l.likely
+	}
+	return l.g.nodes[task.Node]
+}
+
+// blankState returns memory for the state that a plain task leaves.
+func (l *level[S]) blankState() *S {
+	if len(l.frame.Tasks) > 1 || l.spareState == nil {
+		return new(S)
+	}
+	blank := l.spareState
+	*blank, l.spareState = *new(S), nil
+	return blank
+}
+
 // drive commits steps until the level stops. Its last records are left for the
 // caller to flush together with what it makes of the outcome.
 func (l *level[S]) drive(ctx context.Context) outcome {
+	l.site = &site{Context: ctx, nest: &l.nest}
 	for {
 		if out := l.beforeStep(ctx); out.stops() {
 			return out
@@ -190,12 +213,11 @@ func (l *level[S]) edit(from *S, change func(*S) error) (next *S, changes []byte
 	if err != nil {
 		return nil, nil, err
 	}
-	return l.advance(l.state, view)
+	return l.advance(new(S), l.state, view)
 }
 
-// advance checks what user code made of base. Only a store needs the changes.
-func (l *level[S]) advance(base, edited *S) (next *S, changes []byte, err error) {
-	next = new(S)
+// advance makes next what user code made of base, once checked. Only a store needs the changes.
+func (l *level[S]) advance(next, base, edited *S) (_ *S, changes []byte, err error) {
 	if l.run.store == nil {
 		err = l.g.plan.Advance(next, base, edited, nil)
 	} else {
@@ -227,7 +249,7 @@ func (l *level[S]) commit(c *record.Checkpoint, next *S) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c.Step = l.frame.Step + 1
-	if err := r.addCheckpoint(l.at, c); err != nil {
+	if err := l.addCheckpoint(c); err != nil {
 		return err
 	}
 	l.state, l.size = next, size

@@ -26,11 +26,13 @@ func (l *level[S]) commitStep(ctx context.Context) outcome {
 	if out := l.route(ctx, merged, &c); out.stops() {
 		return out
 	}
+	before := l.state
 	if err := l.commit(&c, merged); err != nil {
 		return failure(err)
 	}
-	if len(tasks) == 1 { // a longer list is not worth keeping alive
-		l.spare = tasks[:0]
+	l.spare, l.spareState = nil, nil
+	if c.Lone && before != merged {
+		l.spare, l.spareState = tasks[:0], before
 	}
 	return proceed
 }
@@ -61,7 +63,7 @@ func (l *level[S]) merge(tasks []record.Task) (merged *S, changes []byte, err er
 	merged, changes, err = l.edit(merged, func(s *S) error {
 		for i := range tasks {
 			current = &tasks[i]
-			if sent := l.g.nodes[current.Node].sent; sent != nil && sent.merge != nil {
+			if sent := l.nodeOf(current).sent; sent != nil && sent.merge != nil {
 				sent.merge(s, current.Out)
 			}
 		}

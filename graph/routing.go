@@ -45,7 +45,8 @@ type sender struct {
 // route follows the edges of every node that ran, and fills in the checkpoint.
 func (l *level[S]) route(ctx context.Context, merged *S, c *record.Checkpoint) outcome {
 	next := &l.plan
-	*next = nextStep[S]{ran: l.sources(next.ran[:0]), plain: next.plain[:0], senders: next.senders[:0], explain: l.run.timed}
+	next.reset(l.run.timed)
+	next.ran = l.sources(next.ran)
 	for _, from := range next.ran {
 		c.Hold = c.Hold || from.node.pauseAfter
 		if task := &l.frame.Tasks[from.task]; task.Caught {
@@ -71,7 +72,9 @@ func (l *level[S]) route(ctx context.Context, merged *S, c *record.Checkpoint) o
 		c.Marks = l.markJoins()
 	}
 	c.Next, c.Routes = next.tasks(l.spare), next.decisions
-	l.spare, next.sent = nil, nil
+	if len(next.plain) > 0 {
+		l.likely = next.plain[0].node
+	}
 	return proceed
 }
 
@@ -80,7 +83,7 @@ func (l *level[S]) sources(ran []source[S]) []source[S] {
 	tasks := l.frame.Tasks
 	for i := range tasks {
 		if i == 0 || tasks[i].Node != tasks[i-1].Node {
-			ran = append(ran, source[S]{l.g.nodes[tasks[i].Node], i})
+			ran = append(ran, source[S]{l.nodeOf(&tasks[i]), i})
 		}
 	}
 	if len(ran) > 1 {
@@ -93,10 +96,9 @@ func (l *level[S]) sources(ran []source[S]) []source[S] {
 // consult asks one router and schedules what it picks.
 func (l *level[S]) consult(ctx context.Context, from source[S], e *edge[S], merged *S) outcome {
 	ref := record.Ref{Task: from.task, Router: e.ordinal}
-	a := l.newAttempt(ctx, ref)
-	a.number = 1
-	routes, err := callRouter(&a.scope, e.router, merged)
-	a.close()
+	t := l.site.issue(ref)
+	routes, err := callRouter(t.context(), e.router, merged)
+	a := t.close()
 	if a.spend != nil {
 		if stored := l.storeRouting(record.Record{Effect: &record.Effect{Ref: ref, Spend: a.spend}}); stored != nil {
 			return failure(stored)
@@ -197,7 +199,7 @@ func (l *level[S]) send(to *node[S], route *Route) (err error) {
 			return fmt.Errorf("the input for %q: %w", to.name, err)
 		}
 	}
-	l.plan.sent = append(l.plan.sent, task)
+	l.plan.sent, l.likely = append(l.plan.sent, task), to
 	l.plan.ordered = l.plan.ordered || task.Key != "" || len(task.After) > 0
 	return nil
 }
@@ -232,6 +234,14 @@ func (l *level[S]) markJoins() []record.Mark {
 		}
 	}
 	return marks
+}
+
+func (next *nextStep[S]) reset(explain bool) {
+	next.ran, next.plain, next.senders = next.ran[:0], next.plain[:0], next.senders[:0]
+	next.ordered, next.explain = false, explain
+	if next.sent != nil || next.decisions != nil {
+		next.sent, next.decisions = nil, nil
+	}
 }
 
 func (next *nextStep[S]) schedule(from string, to *node[S], reason string, cause *record.Failure) {

@@ -60,18 +60,6 @@ type nestedCalls struct {
 	cancel  []context.CancelFunc
 }
 
-func (n *nest) newAttempt(ctx context.Context, ref record.Ref) *attempt {
-	task := &n.frame.Tasks[ref.Task]
-	a := &attempt{nest: n, ref: ref, origin: n.frame.Origin, handovers: len(task.Earlier)}
-	a.scope.Context, a.scope.attempt = ctx, a
-	if stored := task.Scopes[ref.Router]; stored != nil {
-		n.run.mu.Lock()
-		a.answered = stored.Answered
-		n.run.mu.Unlock()
-	}
-	return a
-}
-
 func (s *scope) Value(key any) any {
 	if key == (scopeKey{}) {
 		return s
@@ -96,19 +84,6 @@ func (a *attempt) lock() bool {
 }
 
 func (a *attempt) unlock() { a.nest.run.mu.Unlock() }
-
-// close ends the attempt. After it, its fields need no lock.
-func (a *attempt) close() {
-	a.nest.run.mu.Lock()
-	a.closed = true
-	a.nest.run.mu.Unlock()
-	if a.calls != nil {
-		for _, cancel := range a.calls.cancel {
-			cancel()
-		}
-		a.calls.running.Wait()
-	}
-}
 
 // The methods from here to markWaiting need the lock.
 

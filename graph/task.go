@@ -74,12 +74,14 @@ func (l *level[S]) runTask(ctx context.Context, index int) (finished bool, err e
 		last = errors.New(task.Error)
 	}
 	for failures := 0; ; {
-		n := l.g.nodes[task.Node]
-		a := l.newAttempt(ctx, record.Ref{Task: index})
-		a.number, a.last = task.Streak+1, last
+		n := l.nodeOf(task)
+		t := l.site.issue(record.Ref{Task: index})
+		if last != nil {
+			t.open().number, t.open().last = task.Streak+1, last
+		}
 		result := record.Result{Task: index, Started: l.run.now()}
-		span := a.announce()
-		out, err := l.attempt(a, n, task, &result)
+		span := t.announce()
+		a, out, err := l.attempt(t, n, task, &result)
 
 		var retry bool
 		switch {
@@ -141,7 +143,7 @@ func (l *level[S]) storeResult(a *attempt, result *record.Result, out any) error
 		result.Status, result.Open, result.Held = record.Pending, nil, false
 	}
 	result.Spend = a.spend
-	if err := r.addResult(l.at, result); err != nil {
+	if err := l.addResult(result); err != nil {
 		return err
 	}
 	if result.Status == record.Done {
@@ -155,26 +157,26 @@ func (l *level[S]) storeResult(a *attempt, result *record.Result, out any) error
 
 // attempt runs a node once. It returns the new state or the sent task's output,
 // and puts their stored form in result.
-func (l *level[S]) attempt(a *attempt, n *node[S], task *record.Task, result *record.Result) (out any, err error) {
+func (l *level[S]) attempt(t *ticket, n *node[S], task *record.Task, result *record.Result) (a *attempt, out any, err error) {
 	if n.timeout > 0 || l.hurried {
-		out, err = l.invokeInTime(a, n, task.In)
+		out, err = l.invokeInTime(t.open(), n, task.In)
 	} else {
-		out, err = invoke(&a.scope, l.g, n, l.state, task.In)
+		out, err = l.g.invoke(t.context(), n, l.state, task.In)
 	}
-	a.close()
+	a = t.close()
 	switch {
 	case err != nil:
-		return nil, err
+		return a, nil, err
 	case n.sent == nil:
-		out, result.Output, err = l.advance(l.state, out.(*S))
+		out, result.Output, err = l.advance(l.blankState(), l.state, out.(*S))
 	case l.run.store != nil:
 		result.Output, err = n.sent.output.encode(out)
 	}
-	return out, Permanent(err)
+	return a, out, Permanent(err)
 }
 
 // invoke calls the user's function, and returns its view of the state or its output.
-func invoke[S any](ctx context.Context, g *Graph[S], n *node[S], committed *S, input any) (out any, err error) {
+func (g *Graph[S]) invoke(ctx context.Context, n *node[S], committed *S, input any) (out any, err error) {
 	defer catch(&err)
 	if n.sent != nil {
 		return n.sent.work(ctx, input)
@@ -199,11 +201,11 @@ func (l *level[S]) invokeInTime(a *attempt, n *node[S], input any) (any, error) 
 		err error
 	}
 	done := make(chan returned, 1)
-	go func(committed *S) {
+	go func(committed S) { // by value, as the level reuses the memory of old states
 		got := returned{err: errGoexit}
 		defer func() { done <- got }()
-		got.out, got.err = invoke(&a.scope, l.g, n, committed, input)
-	}(l.state)
+		got.out, got.err = l.g.invoke(&a.scope, n, &committed, input)
+	}(*l.state)
 
 	var got returned
 	select {

@@ -60,11 +60,12 @@ func (r *owner) trace(ctx context.Context, begin Event) (context.Context, *span)
 }
 
 // announce tells observers and tracers that an attempt of a task begins.
-func (a *attempt) announce() (s *span) {
-	r := a.nest.run
+func (t *ticket) announce() (s *span) {
+	r := t.nest.run
 	if !r.hooks.active() {
 		return nil
 	}
+	a := t.open()
 	r.mu.Lock()
 	event := a.event(TaskEvent)
 	r.mu.Unlock()

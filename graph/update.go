@@ -62,7 +62,7 @@ func (l *level[S]) rebase(moved *S) (map[int]json.RawMessage, error) {
 		if err != nil {
 			return nil, err
 		}
-		_, changes, err := l.advance(moved, &both)
+		_, changes, err := l.advance(new(S), moved, &both)
 		if err != nil {
 			return nil, err
 		}

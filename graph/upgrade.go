@@ -66,7 +66,7 @@ func (l *level[S]) upgradedState() ([]byte, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return data, r.addCheckpoint(l.at, c)
+	return data, l.addCheckpoint(c)
 }
 
 // migrateInPlace shows loaded facts as this version would have them. A newer

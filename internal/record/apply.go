@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // Apply folds a record into the facts, and keeps the record's slices.
 func (r *Run) Apply(rec *Record) error {
 	switch {
 	case rec.Checkpoint != nil:
-		return r.commit(rec.At, rec.Checkpoint)
+		if rec.Checkpoint.Cause == CauseInput {
+			r.openFrame(rec.At)
+		}
+		return r.Commit(r.Frame(rec.At), rec.Checkpoint)
 	case rec.Result != nil:
-		return r.endAttempt(rec)
+		return r.EndAttempt(r.Frame(rec.At), rec.Result, rec.Time)
 	case rec.Status != nil:
 		return r.setStatus(rec.At, rec.Status)
 	case rec.Effect != nil:
@@ -52,17 +56,19 @@ func (r *Run) Apply(rec *Record) error {
 
 var errNoTask = errors.New("the record names a task that the run does not have")
 
-func (r *Run) commit(at []Hop, c *Checkpoint) error {
-	frame := r.Frame(at)
-	if frame == nil && c.Cause == CauseInput {
-		last := at[len(at)-1]
-		scope, err := r.openScope(at[:len(at)-1], last.Ref)
-		if err != nil {
-			return err
-		}
-		frame = &Frame{Step: -1}
-		put(&scope.Calls, last.Call, frame)
+// openFrame makes the nested run at an address, if its caller exists.
+func (r *Run) openFrame(at []Hop) {
+	if r.Frame(at) != nil {
+		return
 	}
+	last := at[len(at)-1]
+	if scope, err := r.openScope(at[:len(at)-1], last.Ref); err == nil {
+		put(&scope.Calls, last.Call, &Frame{Step: -1})
+	}
+}
+
+// Commit applies a checkpoint to one of the run's frames.
+func (r *Run) Commit(frame *Frame, c *Checkpoint) error {
 	if frame == nil {
 		return errNoTask
 	}
@@ -116,22 +122,26 @@ func (f *Frame) revise(c *Checkpoint) {
 	}
 	if c.Cause == CauseMigrate {
 		f.Version = c.Version
-		for name := range f.NodeNames() {
-			if renamed, ok := c.Renamed[*name]; ok {
-				*name = renamed
-			}
+		f.rename(c.Renamed)
+	}
+}
+
+func (f *Frame) rename(nodes map[string]string) {
+	for name := range f.NodeNames() {
+		if renamed, ok := nodes[*name]; ok {
+			*name = renamed
 		}
 	}
 }
 
-func (r *Run) endAttempt(rec *Record) error {
-	result := rec.Result
-	task := r.Frame(rec.At).Task(result.Task)
+// EndAttempt applies a result to a task in one of the run's frames.
+func (r *Run) EndAttempt(frame *Frame, result *Result, now time.Time) error {
+	task := frame.Task(result.Task)
 	if task == nil {
 		return errNoTask
 	}
 	r.spend(result.Spend)
-	task.Status, task.Held, task.Ended = result.Status, result.Held, rec.Time
+	task.Status, task.Held, task.Ended = result.Status, result.Held, now
 	if task.Started.IsZero() {
 		task.Started = result.Started
 	}

@@ -119,7 +119,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"GET /runs/none", "", 404, "not_found", "not found"},
 		{"GET /runs/done/steps/9", "", 404, "not_found", "checkpoints 0 to 3"},
 		{"GET /runs/done/steps/x", "", 400, "bad_request", `step is "x"`},
-		{"GET /runs/%00", "", 400, "bad_request", "NUL"},
+		{"GET /runs/%00", "", 400, "bad_input", "NUL"},
 		{"GET /runs?status=asleep", "", 400, "bad_request", "paused"},
 		{"GET /runs?limit=0", "", 400, "bad_request", "from 1 to 1000"},
 		{"GET /runs/done/events?from=-1", "", 400, "bad_request", "record"},
@@ -214,4 +214,17 @@ func TestRunThatCannotBeginIsReported(t *testing.T) {
 	s := serve(t, inspect.Config{}, must(b.Compile(graph.Config{Store: checkpoint.NewMemory(), Context: noDatabase})).Untyped())
 	_, err := s.Start(t.Context(), "broken", "r", nil)
 	contains(t, fmt.Sprint(err), "no database")
+}
+
+func TestWaitFollowsABackgroundOwner(t *testing.T) {
+	g := support(checkpoint.NewMemory())
+	s := serve(t, inspect.Config{Background: true}, g)
+	ctx, stop := context.WithCancel(t.Context())
+	served := make(chan error)
+	go func() { served <- graph.Serve(s.handler.Observe(ctx), graph.ServeConfig{}, g) }()
+	run := s.settle("support", "r", `{"cents": 5}`)
+	must(s.Resume(ctx, "r", approveRefund.Answer(run.Questions[0].ID, true)))
+	equal(t, "notes", stateOf(s.rest("r").Run).Notes, []string{"refunded"})
+	stop()
+	check(t, <-served)
 }

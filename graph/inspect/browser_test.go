@@ -15,14 +15,14 @@ import (
 
 // tab drives a real browser as a person would: by the words on the page.
 type tab struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
 // patience is generous because the machine may be busy. A passing test never uses it up.
-const patience = 15 * time.Second
+const patience = 45 * time.Second
 
-func openBrowser(t *testing.T) context.Context {
+func openBrowser(t testing.TB) context.Context {
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(testenv.Chromium(t)), chromedp.UserDataDir(t.TempDir()), chromedp.WindowSize(1280, 900),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
@@ -42,7 +42,7 @@ func openBrowser(t *testing.T) context.Context {
 }
 
 // openTab fails the test if the page throws or breaks its content security policy.
-func openTab(t *testing.T, browser context.Context, url string) tab { //nolint:revive // t goes first in a helper
+func openTab(t testing.TB, browser context.Context, url string) tab { //nolint:revive // t goes first in a helper
 	ctx, closeTab := chromedp.NewContext(browser)
 	check(t, chromedp.Do(ctx))
 	messages, read := chromedp.Console(ctx), make(chan struct{})
@@ -99,7 +99,7 @@ func (p tab) press(selector, text string) {
 // fill types into the field with a label, in place of what it holds.
 func (p tab) fill(label, text string) {
 	p.t.Helper()
-	p.until(fmt.Sprintf(`[...document.querySelectorAll("label")].some(e => e.firstChild.textContent === %q && (e.control.focus(), e.control.select?.(), true))`, label))
+	p.until(fmt.Sprintf(`[...document.querySelectorAll("label")].some(e => e.firstChild.textContent.startsWith(%q) && (e.control.focus(), e.control.select?.(), true))`, label))
 	p.do("fill "+label, chromedp.KeyEvent(text))
 }
 

@@ -92,7 +92,7 @@ func (req *request) stream(recorded <-chan frame, live <-chan graph.Event) {
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	for next, open := (frame{}), true; open; {
-		req.extendWrite()
+		extendWrite(req.w)
 		if req.writeFrame(next) != nil {
 			return
 		}

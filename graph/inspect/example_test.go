@@ -53,8 +53,8 @@ func ExampleNew() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer inspector.Shutdown(ctx) //nolint:errcheck // it fails only when ctx ends
 	mux.Handle("/reeve/", inspector)
+	defer inspector.Shutdown(ctx) //nolint:errcheck // it fails only when ctx ends
 
 	server := httptest.NewServer(mux)
 	defer server.Close()

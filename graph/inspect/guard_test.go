@@ -112,3 +112,9 @@ func TestAuthorizeDecidesAndNamesWhoAnswered(t *testing.T) {
 	}
 	equal(t, "by", by, []string{"staff-12"})
 }
+
+func TestPanicInAuthorizeRefusesTheRequest(t *testing.T) {
+	s := serve(t, inspect.Config{Authorize: func(*http.Request, inspect.Action) (string, error) { panic("oops") }}, support(checkpoint.NewMemory()))
+	_, err := s.Start(t.Context(), "support", "r", nil)
+	contains(t, fmt.Sprint(err), "Authorize panicked")
+}

@@ -20,6 +20,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
@@ -108,6 +109,9 @@ func New(cfg Config, graphs ...graph.Untyped) (*Handler, error) {
 	if cfg.Store == nil && len(graphs) == 0 {
 		problems = append(problems, errors.New("inspect: nothing to show; give a graph or Config.Store"))
 	}
+	if strings.ContainsFunc(cfg.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		problems = append(problems, errors.New("inspect: the token must be printable ASCII, with no space or line break"))
+	}
 	if cfg.MaxBody < 0 {
 		problems = append(problems, errors.New("inspect: Config.MaxBody is negative"))
 	}
@@ -129,6 +133,7 @@ func sameStore(a, b checkpoint.Store) bool {
 // ServeHTTP serves the page and the API.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	harden(w.Header())
+	extendWrite(w)
 	if err := h.checkCaller(r); err != nil {
 		writeError(w, err)
 		return

@@ -104,11 +104,11 @@ func watchTeam(t *testing.T, open func(string) tab) {
 	s := serve(t, inspect.Config{}, team)
 	check(t, team.Submit(t.Context(), "r", must(json.Marshal(nodes.State{Request: "Who ran the estate?"}))))
 	p := open(s.server.URL + "/#/runs/r")
-	p.until(`document.querySelector(".edge.taken") && document.querySelector(".steps li")`)
 	p.press("button", "Resume")
 
+	p.sees(`.subtask:has(.span[data-status="running"])`, "writer")
+	g.open <- struct{}{}
 	p.sees(".stream", "He answered for its harvest.")
-	p.sees(`.subtask:has([data-status="running"])`, "writer")
 	p.sees(".budget", "7 left")
 	p.press("summary", "rolls")
 	for _, shown := range []string{"Find reeves in the manorial rolls.", "kept the accounts", "search", "1,285 tokens · cost 0.0031"} {
@@ -158,7 +158,7 @@ func answerByForm(t *testing.T, open func(string) tab) {
 	p.fill("Item", "breakfast")
 	p.fill("Tags", "{oops")
 	p.press("button", "Send answer")
-	p.sees(".problem", "Tags is not JSON")
+	p.sees(".problem", "Tags (optional) is not JSON")
 	p.fill("Tags", `{"floor": "2"}`)
 	p.press("button", "Edit as JSON")
 	p.press("button", "Edit as a form")

@@ -13,7 +13,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/internal/api"
 )
 
@@ -53,8 +52,8 @@ func (req *request) readBody(limit int64) (err error) {
 
 // extendWrite gives the response time to be made, and as long again to be sent.
 // A ResponseWriter without deadlines leaves that to its server.
-func (req *request) extendWrite() {
-	_ = http.NewResponseController(req.w).SetWriteDeadline(time.Now().Add(2 * requestTimeout))
+func extendWrite(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * requestTimeout))
 }
 
 // peekNewRun takes the graph and the ID of a run to be created from the body.
@@ -83,13 +82,6 @@ func decode[T any](req *request) (T, error) {
 
 func badBody(err error) error {
 	return api.Refuse(api.ErrBadRequest, "the body is not the JSON object that /api/openapi.yaml describes: %v", err)
-}
-
-func checkID(id string) error {
-	if err := checkpoint.CheckID(id); err != nil {
-		return api.Refuse(api.ErrBadRequest, "%v", err)
-	}
-	return nil
 }
 
 // number reads a whole number in a range, or fallback if there is none.

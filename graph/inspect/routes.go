@@ -3,11 +3,15 @@ package inspect
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"path"
+	"runtime/debug"
 	"strings"
 
+	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/internal/api"
 )
@@ -122,7 +126,6 @@ func (h *Handler) serveEndpoint(e endpoint, w http.ResponseWriter, r *http.Reque
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
 	req := &request{w: w, r: r, ctx: ctx, lifetime: lifetime, Action: action}
-	req.extendWrite()
 	if req.wait, err = req.flag("wait", false); err != nil {
 		return err
 	}
@@ -153,18 +156,27 @@ func (h *Handler) serveEndpoint(e endpoint, w http.ResponseWriter, r *http.Reque
 }
 
 func (h *Handler) findRun(req *request) error {
-	if err := checkID(req.RunID); err != nil {
-		return err
+	if err := checkpoint.CheckID(req.RunID); err != nil {
+		return api.Refuse(graph.ErrBadInput, "%v", err)
 	}
 	info, err := h.cfg.Store.Info(req.ctx, req.RunID)
+	if err != nil {
+		return fmt.Errorf("inspect: run %q: %w", req.RunID, err)
+	}
 	req.Graph = info.Graph
-	return err
+	return nil
 }
 
 func (h *Handler) authorize(req *request) (err error) {
 	if h.cfg.Authorize == nil {
 		return nil
 	}
+	defer func() {
+		if value := recover(); value != nil {
+			slog.ErrorContext(req.ctx, "inspect: Config.Authorize panicked", "panic", value, "stack", string(debug.Stack()))
+			err = errors.New("inspect: Config.Authorize panicked; see the server's log")
+		}
+	}()
 	if req.user, err = h.cfg.Authorize(req.r, req.Action); err != nil {
 		return api.Refuse(api.ErrForbidden, "%v", err)
 	}

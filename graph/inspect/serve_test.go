@@ -101,8 +101,8 @@ func TestMountsUnderAnyPrefix(t *testing.T) {
 
 func TestNewReportsEveryProblem(t *testing.T) {
 	store := checkpoint.NewMemory()
-	_, err := inspect.New(inspect.Config{MaxBody: -1}, support(store), support(store), counter(checkpoint.NewMemory(), idle), research(nil, idle), graph.Untyped{})
-	for _, want := range []string{`two graphs are named "support"`, `"counter" has another store`, `"research" has no store`, "a graph is nil", "MaxBody"} {
+	_, err := inspect.New(inspect.Config{MaxBody: -1, Token: "sesame\n"}, support(store), support(store), counter(checkpoint.NewMemory(), idle), research(nil, idle), graph.Untyped{})
+	for _, want := range []string{`two graphs are named "support"`, `"counter" has another store`, `"research" has no store`, "a graph is nil", "MaxBody", "line break"} {
 		contains(t, fmt.Sprint(err), want)
 	}
 	contains(t, fmt.Sprint(inspect.Serve(t.Context())), "nothing to show")

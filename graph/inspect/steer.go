@@ -25,20 +25,14 @@ func (h *Handler) start(req *request) error {
 	if err != nil {
 		return err
 	}
-	if req.RunID, err = newID(body.ID); err != nil {
-		return err
-	}
+	req.RunID = cmp.Or(body.ID, newID())
 	if err := g.Submit(req.ctx, req.RunID, body.State); err != nil {
 		return err
 	}
 	return h.advance(req, http.StatusCreated)
 }
 
-// newID checks the caller's choice, or makes one up.
-func newID(chosen string) (string, error) {
-	id := cmp.Or(chosen, "run-"+strings.ToLower(rand.Text()[:10]))
-	return id, checkID(id)
-}
+func newID() string { return "run-" + strings.ToLower(rand.Text()[:10]) }
 
 func (h *Handler) queue(req *request) error {
 	body, err := decode[api.Message](req)
@@ -117,10 +111,6 @@ func (h *Handler) fork(req *request) error {
 	if err != nil {
 		return err
 	}
-	id, err := newID(body.ID)
-	if err != nil {
-		return err
-	}
 	if body.Step == nil {
 		info, err := h.cfg.Store.Info(req.ctx, req.RunID)
 		if err != nil {
@@ -129,11 +119,11 @@ func (h *Handler) fork(req *request) error {
 		body.Step = &info.Step
 	}
 	source := req.RunID
-	req.Name, req.RunID = "start", id
+	req.Name, req.RunID = "start", cmp.Or(body.ID, newID())
 	if err := h.authorize(req); err != nil {
 		return err
 	}
-	if _, err := h.runs.Fork(req.ctx, source, *body.Step, id); err != nil {
+	if _, err := h.runs.Fork(req.ctx, source, *body.Step, req.RunID); err != nil {
 		return err
 	}
 	return h.reply(req, http.StatusCreated)

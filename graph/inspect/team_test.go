@@ -16,13 +16,16 @@ import (
 
 const sources = "year,estate\n1279,Cuxham\n"
 
-// held is a model that calls hold after its reply has streamed, before it returns.
+// held is a model that calls hold before and after its reply streams.
 type held struct {
 	llms.Model
 	hold func(context.Context) error
 }
 
 func (m held) GenerateContent(ctx context.Context, messages []llms.MessageContent, options ...llms.CallOption) (*llms.ContentResponse, error) {
+	if err := m.hold(ctx); err != nil {
+		return nil, err
+	}
 	reply, err := m.Model.GenerateContent(ctx, messages, options...)
 	if err != nil {
 		return nil, err

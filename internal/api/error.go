@@ -49,6 +49,7 @@ var kinds = []struct {
 	{graph.ErrCancelled, "cancelled", http.StatusConflict},
 	{graph.ErrConflict, "conflict", http.StatusConflict},
 	{graph.ErrIncompatible, "incompatible", http.StatusConflict},
+	{graph.ErrBadInput, "bad_input", http.StatusBadRequest},
 	{graph.ErrBadAnswer, "bad_answer", http.StatusBadRequest},
 	{graph.ErrLimit, "limit", http.StatusRequestEntityTooLarge},
 	{graph.ErrDamaged, "damaged", http.StatusInternalServerError},

@@ -43,6 +43,6 @@ export function runActions(latest, server) {
     inputs.map(([input, schema]) => action(`Send ${input}`, () => messageDialog(id, input, schema))),
     graph && done && !inputs.length && action('Continue', () => stateDialog('Start the next turn', 'Continue', latest(), '/continue')),
     graph && !active && action('Edit state', () => stateDialog('Edit the state', 'Save', latest(), '/state', 'PUT')),
-    !done && action('Cancel', () => cancelDialog(id), 'button.danger'),
+    !done && action('Cancel run', () => cancelDialog(id), 'button.danger'),
   ];
 }

@@ -21,8 +21,9 @@ export class Activity {
     const visit = node => visits.set(node, (visits.get(node) ?? 0) + 1);
     if (event.kind === 'route' || (event.kind === 'retry' && event.to)) taken.add(edgeKey(event.node, event.to));
     if (event.kind === 'route' && event.to === 'END') visits.set('END', 1);
-    if (event.kind === 'task' && event.status === 'done') visit(event.node);
-    if (event.kind === 'retry' || (event.kind === 'task' && event.status === 'failed')) this.pending.push(event);
+    const failed = event.kind === 'task' && event.status === 'failed';
+    if (failed || (event.kind === 'task' && event.status === 'done') || (event.kind === 'retry' && event.to)) visit(event.node);
+    if (failed || event.kind === 'retry') this.pending.push(event);
     if (event.kind === 'step' && !event.path && event.reason === 'step' && this.pending.length) {
       this.setbacks.set(event.step, this.pending.splice(0));
     }

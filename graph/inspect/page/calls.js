@@ -1,11 +1,9 @@
 // Shows the model calls, tool calls and verdicts that tasks note.
 import { h, fact, folded, some } from './dom.js';
 import { cost, count } from './format.js';
-import { json, text } from './value.js';
+import { failure, json, text } from './value.js';
 
 export const usage = (tokens, money) => [tokens > 0 && count(tokens, 'token'), money > 0 && `cost ${cost(money)}`].filter(Boolean).join(' · ');
-
-const failure = error => error && text(error, 'span.text.bad');
 
 const kinds = {
   model: call => h('div.call', h('span.chip', 'model'), h('span', call.model || call.agent),

@@ -25,12 +25,20 @@ export class Crew {
     if (event.kind === 'custom' && event.name === 'token') this.#stream(event, time);
     else if (event.kind === 'note' && event.data) this.#note(event, time);
     else if (event.kind === 'run') this.#clock(event, time);
-    else if (event.kind === 'step' && event.reason === 'turn') this.outcome = undefined;
+    else if (event.kind === 'step' && event.reason === 'turn') this.outcome = this.budget = undefined;
   }
 
   /** Places a time on a clock that stands still while the run does, so a day's wait does not flatten the bars. */
   working(time) {
     return this.#pauses.reduce((t, { from, to = Infinity }) => t - Math.max(0, Math.min(time, to) - from), time);
+  }
+
+  /** Gives the budget as it stands now, since the supervisor notes it only between steps. */
+  standing() {
+    if (!this.budget || this.outcome) return this.budget;
+    const { seconds, time } = this.budget;
+    const since = Math.max(0, this.working(Date.now()) - this.working(time)) / 1000;
+    return { ...this.budget, seconds: { ...seconds, used: seconds?.used + since } };
   }
 
   #clock(event, time) {
@@ -59,7 +67,7 @@ export class Crew {
       }
       Object.assign(subtask, { note: data, seq });
     } else if (['budget', 'outcome'].includes(name) && !owner) {
-      this[name] = data;
+      this[name] = { ...data, time };
     } else if (['model', 'tool', 'gate'].includes(name)) {
       (owner ?? this.lead).calls.push({ ...data, kind: name });
     }
@@ -67,12 +75,15 @@ export class Crew {
   }
 
   #charge(owner, call, path, time) {
+    const tokens = (call.input_tokens ?? 0) + (call.output_tokens ?? 0);
     const payers = owner ? [this.total] : [this.total, this.lead];
     for (; owner; owner = owner.parent) payers.push(owner);
     for (const payer of payers) {
-      payer.tokens += (call.input_tokens ?? 0) + (call.output_tokens ?? 0);
+      payer.tokens += tokens;
       payer.cost += call.cost ?? 0;
     }
+    if (this.budget?.tokens) this.budget.tokens.used += tokens;
+    if (this.budget?.cost) this.budget.cost.used += call.cost ?? 0;
     // Tokens and notes travel apart, so only their times tell which call a token was part of.
     this.#settled.set(path, time);
     const rest = this.streams.get(path)?.filter(token => token.time > time);

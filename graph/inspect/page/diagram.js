@@ -4,6 +4,7 @@ import { h, svg, empty } from './dom.js';
 
 // Beyond this the layout would hold the page up for seconds.
 const mostEdges = 600;
+const loopWidth = 28;
 const ruler = document.createElement('canvas').getContext('2d');
 let arrows = 0;
 
@@ -38,22 +39,31 @@ function arrange(shape, edges) {
   }
   for (const link of edges) {
     const text = cut(link.label, 22);
-    graph.setEdge(index.get(link.from), index.get(link.to), { link, text, labelpos: 'c', width: text && width(text, 11) + 6 || 0, height: text ? 14 : 0 });
+    const size = { width: width(text, 11) + 6 + (link.from === link.to ? loopWidth : 0), height: 14 };
+    graph.setEdge(index.get(link.from), index.get(link.to), { link, text, labelpos: 'c', ...size });
   }
   layout(graph);
   return graph;
 }
 
-function curve([first, ...rest]) {
-  const bends = rest.slice(0, -1).map((p, i) => {
-    const next = rest[i + 1];
-    return `Q${p.x},${p.y} ${i === rest.length - 2 ? [next.x, next.y] : [(p.x + next.x) / 2, (p.y + next.y) / 2]}`;
-  });
-  return `M${first.x},${first.y} ${bends.join(' ') || `L${rest[0].x},${rest[0].y}`}`;
+// A Catmull-Rom spline, which passes through the points where the labels sit.
+function curve(points) {
+  const at = i => points[Math.max(0, Math.min(i, points.length - 1))];
+  const handle = (i, side) => ['x', 'y'].map(axis => at(i)[axis] + side * (at(i + 1)[axis] - at(i - 1)[axis]) / 6);
+  return points.map((p, i) => i ? `C${handle(i - 1, 1)} ${handle(i, -1)} ${p.x},${p.y}` : `M${p.x},${p.y}`).join(' ');
 }
 
-function drawEdge({ link, points, text, x, y }, marker) {
-  const line = svg('path', { d: curve(points), 'marker-end': `url(#${marker})` });
+// The layout leaves room for an edge from a node to itself, but does not join it to the node.
+function loop(box, edge) {
+  const side = box.x + box.width / 2, reach = side + loopWidth + 4;
+  const path = `M${side},${box.y - 8} C${reach},${box.y - 22} ${reach},${box.y + 22} ${side},${box.y + 8}`;
+  return { ...edge, path, x: side + (edge.width + loopWidth) / 2, y: box.y };
+}
+
+function drawEdge(graph, ends) {
+  const edge = graph.edge(ends);
+  const { link, text, x, y, path = curve(edge.points) } = ends.v === ends.w ? loop(graph.node(ends.v), edge) : edge;
+  const line = svg('path', { d: path });
   const element = svg('g.edge', { 'data-kind': link.kind }, link.label && svg('title', link.label), line, text && svg('text', { x, y }, text));
   return { link, line, element };
 }
@@ -85,10 +95,13 @@ export function diagram(shape) {
   const [plain, taken] = [`arrow${arrows++}`, `arrow${arrows++}`];
   const arrow = (id, selector) => svg(selector, { id, viewBox: '0 0 8 8', refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: 'userSpaceOnUse', orient: 'auto' },
     svg('path', { d: 'M0,0 L8,4 L0,8 Z' }));
-  const lines = graph.edges().map(edge => drawEdge(graph.edge(edge), plain));
+  const lines = graph.edges().map(edge => drawEdge(graph, edge));
   const boxes = graph.nodes().map(id => graph.node(id)).filter(box => box.node).map(drawNode);
-  const { width, height } = graph.graph(), start = graph.node('start');
-  const picture = svg('svg', { viewBox: `0 0 ${width} ${height}`, width, role: 'img', 'aria-label': `The graph ${shape.name}`, style: { minWidth: `${width * 0.6}px` } },
+  // The layout's own size leaves out edges that pass around the outside.
+  const bends = graph.edges().filter(({ v, w }) => v !== w).flatMap(edge => graph.edge(edge).points).map(point => point.x);
+  const left = Math.min(0, ...bends.map(x => x - 12)), width = Math.max(graph.graph().width, ...bends.map(x => x + 12)) - left;
+  const { height } = graph.graph(), start = graph.node('start');
+  const picture = svg('svg', { viewBox: `${left} 0 ${width} ${height}`, width, role: 'img', 'aria-label': `The graph ${shape.name}`, style: { minWidth: `${width * 0.6}px` } },
     svg('defs', arrow(plain, 'marker'), arrow(taken, 'marker.taken')), svg('circle', { cx: start.x, cy: start.y, r: 5 }),
     lines.map(line => line.element), boxes.map(box => box.element));
   const mark = (trail, current) => {

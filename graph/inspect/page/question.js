@@ -11,8 +11,7 @@ export function questionCard(runID, question, server, origin) {
     h('header', h('h2', label(question.name)), h('p.meta', origin,
       h('span', `asked by ${question.path || question.node} `, when(question.asked)),
       question.deadline && h('span', 'closes ', when(question.deadline)))),
-    question.payload != null && plain(question.payload),
-    !server.read_only && answerForm(runID, question));
+    h('div.stack', question.payload != null && plain(question.payload), !server.read_only && answerForm(runID, question)));
 }
 
 function answerForm(runID, { id, name, schema }) {
@@ -21,6 +20,8 @@ function answerForm(runID, { id, name, schema }) {
     await send(runPath(runID, '/answers'), { answers: [{ id, value: read(pressed?.value === 'yes') }] });
     element.replaceWith(h('p.meta', { role: 'status' }, 'The answer is stored.'));
   });
+  // The second half of a double click must not answer the question that slid under the pointer.
+  element.addEventListener('click', event => event.detail > 1 && event.target.type === 'submit' && event.preventDefault());
   return element;
 }
 

@@ -10,7 +10,7 @@ import { questionCard } from './question.js';
 import { statePanel } from './state.js';
 import { teamPanel } from './team.js';
 import { timelinePanel } from './timeline.js';
-import { text } from './value.js';
+import { failure } from './value.js';
 
 const panels = new Map([['timeline', timelinePanel], ['team', teamPanel], ['state', statePanel]]);
 const mostQuestions = 10;
@@ -21,16 +21,16 @@ export async function runView({ route, server, signal }) {
   const graph = graphCard(id, shape, activity);
   const title = h('div.title'), buttons = h('div.buttons'), notices = h('div.contents'), trouble = h('div.contents');
   const questions = h('div.contents'), tabBar = h('div.contents'), body = h('div.panel');
-  let stale = false, panel, panelKey;
+  let stale = false, asked, panel, panelKey;
 
   async function paint() {
     try {
       if (stale) {
         stale = false;
-        const asked = run.questions?.length;
         run = await get(runPath(id), signal);
-        if (asked !== run.questions?.length) document.dispatchEvent(new Event('asked'));
       }
+      if (asked !== run.questions?.length) document.dispatchEvent(new Event('asked'));
+      asked = run.questions?.length;
       redraw(title, [run.status, run.step, run.updated], () => heading(run));
       redraw(buttons, [run.status, run.active, run.due, !run.questions], () => runActions(() => run, server));
       redraw(notices, [run.status, run.error, run.active, run.due, run.wake, run.questions?.length], () => notice(run));
@@ -59,17 +59,18 @@ export async function runView({ route, server, signal }) {
 
   const repaint = throttled(paint, 60);
   const reload = () => { stale = true; repaint(); };
-  follow(id, signal, (event, live) => {
+  const onEvent = (event, live) => {
     activity.add(event);
     // The past only fills in the trail, and tokens change nothing that is stored.
     if (live ? event.kind === 'custom' : (event.seq ?? 0) < run.records) repaint();
     else reload();
-  });
+  };
+  // A long run's past takes a while to stream, and would hold up the first paint.
+  paint().then(() => follow(id, signal, onEvent));
   // Gaining or losing an owner makes no event, and neither does a stored answer.
   let ticks = 0;
   poll(() => (run.active || run.due || ++ticks % 5 === 0) && reload(), 1000, signal);
   document.addEventListener('changed', reload, { signal });
-  repaint();
   return {
     title: id,
     element: h('div.stack', h('div.heading.tight', title, buttons), trouble, notices, questions,
@@ -93,7 +94,7 @@ function heading(run) {
 function notice({ status, error, active, due, wake, questions = [] }) {
   const say = (...words) => h('p.notice', { role: 'status' }, words);
   return [
-    status === 'failed' && problem(text(error ?? '')),
+    status === 'failed' && problem(failure(error)),
     due && say('Work is stored for this run. It goes on when a program with its graph picks it up.'),
     status === 'paused' && !due && !active && wake && say('It is due to wake ', when(wake), '.'),
     questions.length > mostQuestions && say(`These are the first ${mostQuestions} of ${questions.length.toLocaleString()} open questions.`),

@@ -62,7 +62,7 @@ function object(schema, name, value, required) {
   if (!schema.properties) return { ...anything(schema, name, value), blank: {} };
   const needed = schema.required ?? [];
   const fields = Object.entries(schema.properties).map(([key, property]) =>
-    [key, control(property, label(key), isRecord(value) ? value[key] : undefined, needed.includes(key))]);
+    [key, control(property, label(key) + (needed.includes(key) ? '' : ' (optional)'), isRecord(value) ? value[key] : undefined, needed.includes(key))]);
   const read = () => Object.fromEntries(fields.map(([key, item]) => [key, item.read()]));
   const elements = fields.map(([, item]) => item.element);
   if (required && !nullable(schema)) return { element: group(name, schema, elements), read };

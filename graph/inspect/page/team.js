@@ -3,7 +3,7 @@ import { callList, usage } from './calls.js';
 import { action } from './controls.js';
 import { h, badge, empty, fact, keyed, redraw } from './dom.js';
 import { bytes, cost, count, duration, label } from './format.js';
-import { plain, text } from './value.js';
+import { failure, plain, text } from './value.js';
 
 /** The team's tab: its budget, what is being written, and the waterfall. */
 export function teamPanel({ id, activity: { crew } }) {
@@ -12,8 +12,8 @@ export function teamPanel({ id, activity: { crew } }) {
   let most = 100;
 
   function update(run) {
-    redraw(summary, [crew.budget, crew.outcome, crew.total, crew.hasAgents], () => crew.hasAgents
-      ? overview(crew) : empty('No agent has worked on this run', 'Subtasks, model calls and tool calls appear here.'));
+    redraw(summary, [crew.standing(), crew.outcome, crew.total, crew.hasAgents], () => crew.hasAgents
+      ? overview(crew.standing(), crew) : empty('No agent has worked on this run', 'Subtasks, model calls and tool calls appear here.'));
     const writing = run.active ? [...crew.streams].slice(0, 8) : [];
     keyed(streams, writing, ([path]) => path, ([path, [{ agent }]]) => h('div.stream', h('small', `${agent ?? path} is writing`), h('div.tail', h('p.text'))));
     writing.forEach(([, tokens], i) => { streams.children[i].querySelector('p').textContent = tokens.map(token => token.text).join(''); });
@@ -31,7 +31,7 @@ export function teamPanel({ id, activity: { crew } }) {
   return { element: [summary, streams, earlier, rows], update };
 }
 
-function overview({ budget, outcome, total }) {
+function overview(budget, { outcome, total }) {
   const whole = n => Math.round(n).toLocaleString();
   const meters = budget && [['Delegations', budget.delegations, whole], ['Tokens', budget.tokens, whole],
     ['Cost', budget.cost, cost], ['Time', budget.seconds, n => duration(n * 1000)]];
@@ -100,7 +100,7 @@ function subtaskFacts(runID, { note, calls, path, seq }) {
   return h('dl.facts',
     fact('Goal', prose(brief.goal)), fact('Constraints', prose(brief.constraints)), fact('Expected', prose(brief.expect)),
     fact('After', note.after?.join(', ')), fact('Routed by', note.routed_by), fact('Attempts', note.attempts > 1 && String(note.attempts)),
-    fact('Error', note.error && text(note.error, 'span.text.bad')),
+    fact('Error', failure(note.error)),
     fact('Report', prose(report.summary)), fact('Output', report.output !== report.summary && prose(report.output)),
     fact('Evidence', report.evidence && plain(report.evidence)), fact('Confidence', report.confidence && `${Math.round(report.confidence * 100)}%`),
     fact('Files', report.files?.map(file)), fact('Calls', callList(calls)));

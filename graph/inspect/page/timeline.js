@@ -4,7 +4,7 @@ import { action, pager } from './controls.js';
 import { h, badge, fact, folded, keyed, redraw, some } from './dom.js';
 import { duration, when } from './format.js';
 import { runLink } from './links.js';
-import { json, text } from './value.js';
+import { failure, json, text } from './value.js';
 
 const pageSize = 25;
 const causes = { input: 'Started', turn: 'New turn', update: 'State edited', migrate: 'Migrated' };
@@ -14,12 +14,17 @@ const verbs = { set: '=', append: '+=', extend: '+=', delete: 'deleted', splice:
 export function timelinePanel({ id, activity, server, signal }, params) {
   const current = h('div.contents'), steps = h('ol.steps'), foot = h('div');
   const pinned = /^\d+$/.test(params.to) ? Number(params.to) : Infinity;
-  let checkpoints = [], loaded;
+  let checkpoints = [], loaded = -1;
 
   async function update(run) {
     const last = Math.min(pinned, run.step), first = Math.max(0, last - pageSize + 1);
     if (last !== loaded) {
-      ({ checkpoints } = await get(runPath(id, '/history', { from: first, limit: last - first + 1 }), signal));
+      checkpoints = checkpoints.filter(({ step }) => step >= first);
+      for (let from = Math.max(first, loaded + 1); from <= last;) {
+        const page = await get(runPath(id, '/history', { from, limit: last - from + 1 }), signal);
+        checkpoints = [...checkpoints.filter(({ step }) => step < from), ...page.checkpoints];
+        from = page.from;
+      }
       loaded = last;
     }
     const setbacks = step => activity.setbacks.get(step) ?? [];
@@ -58,7 +63,7 @@ function openStep(run, setbacks) {
 function setbackFact(events) {
   const outcome = ({ kind, to }) => to ? `handed to ${to}` : kind === 'retry' ? 'tried again' : 'gave up';
   return fact('Errors', some(events, event => h('div',
-    h('small', `${event.path}, attempt ${event.attempt}, ${outcome(event)}: `), text(event.error ?? '', 'span.text.bad'))));
+    h('small', `${event.path}, attempt ${event.attempt}, ${outcome(event)}: `), failure(event.error))));
 }
 
 function change({ path, op, value }) {
@@ -66,7 +71,7 @@ function change({ path, op, value }) {
 }
 
 function stepRow(id, { step, time, cause, tasks = [], changes = [], routes = [], answers = [], notes = [] }, setbacks, server) {
-  const route = ({ from, to, reason }) => h('div', `${from} → ${to} `, reason && text(reason, 'small.text'));
+  const route = ({ from, to, reason }) => h('div.entry', h('span', `${from} → ${to}`), reason && text(reason, 'small.text'));
   const answer = ({ question, value, by }) => h('div.entry', h('span', question), json(value), by && h('small', `by ${by}`));
   const note = ({ name, path, data }) => h('div.entry', h('code.key', `${name} in ${path}`), json(data, 0));
   return h('li.step', { 'data-step': step }, h('span.number', step.toLocaleString()),

@@ -3,16 +3,17 @@ import { h, some, folded, fact } from './dom.js';
 import { count, label } from './format.js';
 import { isRecord } from './json.js';
 
-const brief = 400;
-
 /** Long text, cut until the reader asks for the rest. */
-export function text(content, selector = 'span.text') {
-  const shown = h(selector, content.slice(0, brief));
-  if (content.length > brief) {
+export function text(content, selector = 'span.text', length = 400) {
+  const shown = h(selector, content.slice(0, length));
+  if (content.length > length) {
     shown.append('… ', h('button.link', { type: 'button', onclick: () => shown.replaceChildren(content) }, 'Show all'));
   }
   return shown;
 }
+
+/** An error's message, cut before the stack of a panic. */
+export const failure = message => message && text(message, 'span.text.bad', Math.min(400, message.split('\n\n')[0].length));
 
 /** A value as JSON: on one line if it is short, and otherwise as a tree. */
 export function json(value, openLevels = 1) {

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reeve-go/reeve/checkpoint"
+	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/terminal"
+)
+
+func (a *app) backupCommand() *cobra.Command {
+	var to destination
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Copy the store to a file",
+		Long: `Copy the store to a file, which is a store like any other. From PostgreSQL it
+copies run by run while the workers go on, each run as of one moment.`,
+		Example: `  reeve backup monday.db
+  reeve backup monday.db --db postgres://localhost/shop`,
+		Args: takes(1, 1),
+		RunE: a.onStore(reading, func(ctx context.Context, runs *graph.Runs, args []string) (err error) {
+			to.path = args[0]
+			if err := to.check(a.place.db); err != nil {
+				return err
+			}
+			if file, ok := runs.Store().(*checkpoint.Bolt); ok {
+				err = file.Backup(ctx, to.path)
+			} else {
+				err = copyRuns(ctx, runs, to.path)
+			}
+			if err != nil {
+				return err
+			}
+			size := fileSize(to.path)
+			a.print(map[string]any{"path": to.path, "bytes": size}, func() {
+				a.out.Printf("Backed up to %s (%s).\n", terminal.Line(to.path), count(size, "byte"))
+			})
+			return nil
+		}),
+	}
+	to.addForceFlag(cmd)
+	return cmd
+}
+
+// copyRuns makes a store file of any store's runs, and puts it at path only if it is complete.
+func copyRuns(ctx context.Context, from *graph.Runs, path string) error {
+	dir, err := os.MkdirTemp(filepath.Dir(path), ".reeve-backup-*")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	draft := filepath.Join(dir, "store")
+	store, err := checkpoint.Open(draft)
+	if err != nil {
+		return err
+	}
+	reader, writer := io.Pipe()
+	go func() {
+		_, err := from.Export(ctx, writer)
+		writer.CloseWithError(err)
+	}()
+	_, err = graph.NewRuns(store).Import(ctx, reader)
+	if err := errors.Join(err, reader.Close(), store.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}

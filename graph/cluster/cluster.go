@@ -37,8 +37,9 @@ type Config struct {
 	// OnError is as in [graph.ServeConfig].
 	OnError func(id string, err error)
 	// Schema holds River's tables, apart from those of any River that the
-	// application has. It is created if it is missing, and all workers of a store
-	// must agree on it. The default is reeve_river.
+	// application has. It is created if it is missing. All workers of a store must
+	// agree on it, and stores that share a database need one each. The default is
+	// reeve_river.
 	Schema string
 	// Ready, if set, is called once the worker takes jobs.
 	Ready func()

@@ -60,7 +60,7 @@ func oldestOfEachGraph(due []dispatch.Run) (oldest []dispatch.Run) {
 
 // optionsFor lets a takeover or an answer pass a backlog of new runs.
 func (q *queue) optionsFor(run dispatch.Run) *river.InsertOpts {
-	opts := &river.InsertOpts{Queue: q.name, Priority: 1, UniqueOpts: river.UniqueOpts{
+	opts := &river.InsertOpts{Queue: queueName, Priority: 1, UniqueOpts: river.UniqueOpts{
 		ByArgs: true, ByQueue: true,
 		ByState: []rivertype.JobState{
 			rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled,
@@ -92,7 +92,7 @@ func (q *queue) queued(ctx context.Context, due []dispatch.Run) (map[dispatch.Ru
 			RETURNING id
 		)
 		SELECT args FROM `+q.jobs+`
-		WHERE queue = $1 AND state IN ('available', 'running') AND id NOT IN (SELECT id FROM dead)`, q.name, serials)
+		WHERE queue = $1 AND state IN ('available', 'running') AND id NOT IN (SELECT id FROM dead)`, queueName, serials)
 	if err != nil {
 		return nil, err
 	}

@@ -17,13 +17,13 @@ import (
 	"github.com/reeve-go/reeve/internal/dispatch"
 )
 
+const queueName = "reeve"
+
 // queue is one worker's River.
 type queue struct {
 	dispatcher *dispatch.Dispatcher
 	pool       *pgxpool.Pool
 	client     *river.Client[pgx.Tx]
-	// name keeps apart the jobs of stores that share a database.
-	name string
 	// jobs is River's table, quoted.
 	jobs string
 	// interrupt cancels the contexts of the runs at work.
@@ -54,7 +54,7 @@ func openQueue(ctx context.Context, store *postgres.Store, schema string, d *dis
 			pool.Close()
 		}
 	}()
-	q := &queue{dispatcher: d, pool: pool, name: safeName(""), jobs: pgx.Identifier{schema, "river_job"}.Sanitize(), interrupt: interrupt}
+	q := &queue{dispatcher: d, pool: pool, jobs: pgx.Identifier{schema, "river_job"}.Sanitize(), interrupt: interrupt}
 
 	// A job always succeeds, and its own context is not the run's: whether and when
 	// a run is tried again goes by the store alone.
@@ -71,7 +71,7 @@ func openQueue(ctx context.Context, store *postgres.Store, schema string, d *dis
 		Schema:                      schema,
 		Logger:                      logger,
 		Workers:                     workers,
-		Queues:                      map[string]river.QueueConfig{q.name: {MaxWorkers: d.MaxRuns}},
+		Queues:                      map[string]river.QueueConfig{queueName: {MaxWorkers: d.MaxRuns}},
 		FetchOnlyKnownKinds:         true,
 		FetchCooldown:               2 * time.Millisecond,
 		FetchPollInterval:           250 * time.Millisecond,

@@ -20,7 +20,7 @@ func (g *Graph[S]) advance(ctx context.Context, id string) error {
 		}
 		facts := r.facts
 		wake := facts.Wake()
-		due := facts.Nudges != nudges || !wake.IsZero() && !wake.After(r.now())
+		due := facts.Woken || facts.Nudges != nudges && !facts.Held || !wake.IsZero() && !wake.After(r.now())
 		if !due || r.over() || facts.Pausing {
 			return Run[S]{}, r.settle()
 		}

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -28,17 +30,30 @@ const byDeadline = "deadline"
 // answers. Of several callers who answer one question, one wins and the others get
 // [ErrBadAnswer]. If any answer is bad, none is taken.
 func (rs *Runs) Answer(ctx context.Context, id string, answers ...Answer) error {
+	var facts *record.Run
+	var posted int64
 	for {
-		facts, info, err := rs.load(ctx, id)
-		if err != nil || len(answers) == 0 {
-			return runError(id, err)
+		if facts == nil {
+			loaded, info, err := rs.load(ctx, id)
+			if err != nil || len(answers) == 0 {
+				return runError(id, err)
+			}
+			facts, posted = loaded, info.Posted
 		}
 		checked, err := checkAnswers(facts, answers)
 		if err == nil {
-			err = post(ctx, rs.store, id, info.Posted, record.Record{Answers: checked})
+			err = post(ctx, rs.store, id, posted, record.Record{Answers: checked})
 		}
 		if !errors.Is(err, checkpoint.ErrSequence) {
 			return runError(id, err)
+		}
+		// Others have posted first. If their messages are still in the inbox, they
+		// are all that has to be read.
+		inbox, err := rs.store.Inbox(ctx, id)
+		if err != nil || len(inbox) == 0 || inbox[0].Seq > posted+1 || facts.ApplyInbox(id, inbox, posted) != nil {
+			facts = nil
+		} else {
+			posted = inbox[len(inbox)-1].Seq
 		}
 	}
 }
@@ -59,7 +74,8 @@ func checkAnswers(facts *record.Run, answers []Answer) ([]record.Answer, error) 
 			return nil, fmt.Errorf("%w: %w", ErrBadAnswer, ErrCancelled)
 		}
 		if !ok {
-			return nil, fmt.Errorf("%w: no open question has the ID %.100q; it is unknown, or has been answered", ErrBadAnswer, answer.ID)
+			return nil, fmt.Errorf("%w: no open question has the ID %.100q; it is unknown, or has been answered (open: %q)",
+				ErrBadAnswer, answer.ID, slices.Sorted(maps.Keys(open))[:min(len(open), maxReportedErrors)])
 		}
 		if err := checkAnswer(question.Question, answer.Value, now); err != nil {
 			return nil, fmt.Errorf("%w to question %q (%s): %w", ErrBadAnswer, question.Name, answer.ID, err)

@@ -1,9 +1,12 @@
 package graph
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/reeve-go/reeve/internal/record"
 )
@@ -14,7 +17,7 @@ import (
 // When the task runs again the nested run goes on where it stopped, or gives its
 // result back, and s is ignored.
 //
-// The name works as that of a [Do]. Outside a run, Call runs g with no store.
+// The name works as that of a [Do], so give each input its own. Outside a run, Call runs g with no store.
 func (g *Graph[S]) Call(ctx context.Context, name string, s S) (result S, err error) {
 	caller := scopeOf(ctx)
 	if caller == nil {
@@ -25,12 +28,21 @@ func (g *Graph[S]) Call(ctx context.Context, name string, s S) (result S, err er
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	place, err := caller.beginCall(name, cancel)
+	place, failedInput, err := caller.beginCall(name, cancel)
 	if err != nil {
 		return result, err
 	}
 	out := failure(nil)
-	defer func() { caller.endCall(name, out) }()
+	defer func() { caller.endCall(name, out, failedInput) }()
+	if failedInput != nil && !sameJSON(failedInput, s) {
+		return result, Permanent(fmt.Errorf("graph: a failed call named %q had another input, and would be carried on "+
+			"in place of this one; give each call its own name", name))
+	}
+	defer func() {
+		if err != nil && failedInput == nil {
+			failedInput, _ = marshal(s) // an input that cannot be stored has begun nothing
+		}
+	}()
 
 	var child *level[S]
 	if ctx, err = g.withDependencies(ctx, place.run.id); err == nil {
@@ -50,41 +62,58 @@ func (g *Graph[S]) Call(ctx context.Context, name string, s S) (result S, err er
 	return result, nil
 }
 
+func sameJSON[S any](data json.RawMessage, s S) bool {
+	other, _ := marshal(s)
+	return bytes.Equal(data, other)
+}
+
 // beginCall claims a name and returns the place of its nested run, whose frame is
-// nil if that has not begun.
-func (s *scope) beginCall(name string, cancel context.CancelFunc) (nest, error) {
+// nil if that has not begun. If a call of that name has just failed, it also
+// returns that call's input.
+func (s *scope) beginCall(name string, cancel context.CancelFunc) (place nest, failedInput json.RawMessage, err error) {
 	if len(s.nest.at) >= maxDepth {
-		return nest{}, Permanent(fmt.Errorf("graph: %w: call %q is nested more than %d deep", ErrLimit, name, maxDepth))
+		return place, nil, Permanent(fmt.Errorf("graph: %w: call %q is nested more than %d deep", ErrLimit, name, maxDepth))
 	}
 	if !s.lock() {
-		return nest{}, errTaskEnded
+		return place, nil, errTaskEnded
 	}
 	defer s.unlock()
 	full, err := s.claim(name)
 	if err != nil {
-		return nest{}, err
+		return place, nil, err
 	}
 	if s.calls == nil {
 		s.calls = &nestedCalls{}
 	}
 	s.calls.running.Add(1)
-	s.calls.cancel = append(s.calls.cancel, cancel)
+	s.calls.cancel, s.calls.names = append(s.calls.cancel, cancel), append(s.calls.names, full)
+	frame, generation := s.stored().Calls[full], s.generation
+	if frame != nil {
+		generation = frame.Generation
+	}
 	return nest{
 		run:     s.nest.run,
-		frame:   s.stored().Calls[full],
+		frame:   frame,
 		at:      append(slices.Clip(s.nest.at), record.Hop{Ref: s.ref, Call: full}),
-		key:     s.identify("call", full),
+		key:     s.identify("call", full, strconv.Itoa(generation)),
 		hurried: s.hurried || s.nest.hurried,
-	}, nil
+	}, s.failedCalls[name], nil
 }
 
-func (s *scope) endCall(name string, out outcome) {
+func (s *scope) endCall(name string, out outcome, input json.RawMessage) {
 	defer s.calls.running.Done()
 	if !s.lock() {
 		return
 	}
 	defer s.unlock()
-	s.release(name, out.status == record.Done)
+	failed := out.status != record.Done && out.status != record.Paused
+	s.release(name, failed)
+	if delete(s.failedCalls, name); failed {
+		if s.failedCalls == nil {
+			s.failedCalls = map[string]json.RawMessage{}
+		}
+		s.failedCalls[name] = input
+	}
 	if out.status == record.Paused {
 		s.markWaiting()
 		s.held = s.held || out.held
@@ -116,10 +145,9 @@ func (l *level[S]) driveNested(ctx context.Context) outcome {
 	r := l.run
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	l.held = out.held
 	var err error
-	if out.status == record.Paused && !l.frame.Paused {
-		err = r.add(record.Record{At: l.at, Status: &record.StatusChange{To: record.Paused, Held: out.held}})
+	if out.status == record.Paused && (!l.frame.Paused || out.gated != l.frame.Held) {
+		err = r.add(record.Record{At: l.at, Status: &record.StatusChange{To: record.Paused, Held: out.gated}})
 	}
 	if err == nil && out.status != record.Paused { // a pause is stored with the caller's
 		err = r.flush()

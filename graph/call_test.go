@@ -2,6 +2,8 @@ package graph_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -127,5 +129,51 @@ func TestADeclaredCallIsDrawnInsideItsNode(t *testing.T) {
 	g := inMemory(t, only(logs("n"), graph.Calls(sub.Untyped())))
 	if !strings.Contains(g.DOT(), "cluster") || !strings.Contains(g.Mermaid(), "subgraph") {
 		t.Errorf("no cluster in:\n%s\n%s", g.DOT(), g.Mermaid())
+	}
+}
+
+func TestOnlyAResumePassesANestedPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gated := calling(t, only(logs("gated"), graph.PauseBefore()))
+		g := inMemory(t, fan(gated, func(ctx context.Context, s *ledger) error {
+			time.Sleep(time.Second)
+			return errors.Join(ctx.Err(), prompts("b")(ctx, s), graph.Sleep(ctx, "nap", time.Hour))
+		}))
+		cutOff, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		errorIs(t, errOf(g.Start(cutOff, "r", ledger{})), context.DeadlineExceeded)
+		run := paused(t)(g.Resume(t.Context(), "r")) // nobody has seen the pause yet
+		noError(t, g.Answer(t.Context(), "r", prompt.Answer(run.Questions[0].ID, "yes")))
+		noError(t, g.Untyped().Advance(t.Context(), "r"))
+		time.Sleep(time.Hour)
+		noError(t, g.Untyped().Advance(t.Context(), "r"))
+		same(t, "next", paused(t)(g.Load(t.Context(), "r")).Next, []string{"a"})
+		noError(t, g.Runs().Wake(t.Context(), "r"))
+		noError(t, g.Untyped().Advance(t.Context(), "r"))
+		logIs(t, done(t)(g.Load(t.Context(), "r")), "gated", "b=yes")
+	})
+}
+
+func TestAFailedCallIsNotCarriedOnForAnotherInput(t *testing.T) {
+	sub := compile(t, only(func(context.Context, *ledger) error { return errBoom }), nil)
+	done(t)(inMemory(t, only(func(ctx context.Context, _ *ledger) error {
+		errorIs(t, errOf(sub.Call(ctx, "item", ledger{Count: 1})), errBoom)
+		errorIs(t, errOf(sub.Call(ctx, "item", ledger{Count: 2})), nil, "its own name")
+		errorIs(t, errOf(sub.Call(ctx, "item", ledger{Count: 1})), errBoom)
+		return nil
+	})).Start(t.Context(), "r", ledger{}))
+}
+
+func TestACallThatIsNoLongerMadeHasNoOpenQuestions(t *testing.T) {
+	sub := compile(t, only(func(ctx context.Context, s *ledger) error { return prompts(s.Text)(ctx, s) }), nil)
+	g := inMemory(t, only(func(ctx context.Context, s *ledger) error {
+		return errors.Join(errOf(sub.Call(ctx, s.Text, *s)), errOf(confirm.Ask(ctx, fmt.Sprint(s.Count))))
+	}))
+	run := paused(t)(g.Start(t.Context(), "r", ledger{Text: "old"}))
+	for i, text := range []string{"new", "old"} {
+		paused(t)(g.Update(t.Context(), "r", func(s *ledger) { s.Text, s.Count = text, i+1 }))
+		run = paused(t)(g.Resume(t.Context(), "r", confirm.Answer(asking(t, run, fmt.Sprint(i)), true)))
+		asking(t, run, text)
+		same(t, "open questions", len(run.Questions), 2)
 	}
 }

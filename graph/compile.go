@@ -113,6 +113,8 @@ func (c *compiler[S]) wrap(where string, err error) {
 		for _, each := range joined.Unwrap() {
 			c.wrap(where, each)
 		}
+	} else if err != nil && strings.HasPrefix(err.Error(), where+": ") {
+		c.problems = append(c.problems, err)
 	} else if err != nil {
 		c.report("%s: %w", where, err)
 	}
@@ -302,6 +304,9 @@ func (c *compiler[S]) checkOptions(n *node[S]) {
 	to := c.find(where+": Fallback", n.fallback.to)
 	if to != nil && (to == n || to.sent == nil || to.sent.input.elem() != input || n.fallback.input.elem() != input) {
 		c.report("%s: Fallback needs another sent node of this graph whose input is %v", where, input)
+	}
+	if to != nil && to.pauseBefore {
+		c.report("%s: its Fallback starts in the middle of a step, so %q cannot have PauseBefore; ask a question there", where, to.name)
 	}
 	c.g.shape.Edges = append(c.g.shape.Edges, shape.Edge{From: []string{n.name}, To: n.fallback.to, Kind: shape.Fallback})
 }

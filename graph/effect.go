@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/reeve-go/reeve/internal/record"
+	"github.com/reeve-go/reeve/internal/standin"
 )
 
 // Do calls fn and records its result before it returns, so that a retry or a
@@ -70,7 +71,12 @@ func perform[T any](ctx context.Context, name string, fn func(context.Context) (
 	}
 	defer func() { e.release(value != nil) }()
 	if value == nil {
-		call := func(ctx context.Context) (json.RawMessage, error) { return encodeResult(ctx, name, fn) }
+		call := func(ctx context.Context) (json.RawMessage, error) {
+			if value, err := standin.Result[T](ctx, e.name); value != nil || err != nil {
+				return value, err // an offline replay answers from the stored run
+			}
+			return encodeResult(ctx, name, fn)
+		}
 		if once {
 			value, err = callOnce[T](e, call)
 		} else {
@@ -128,7 +134,7 @@ func beginEffect(ctx context.Context, outer *scope, name string) (*effect, json.
 
 func (e *effect) release(succeeded bool) {
 	if e.lock() {
-		e.parent.release(e.label, succeeded)
+		e.parent.release(e.label, !succeeded && !e.waiting)
 		e.unlock()
 	}
 }
@@ -173,6 +179,9 @@ func (e *effect) finish(value json.RawMessage, cause error) (json.RawMessage, []
 		value, cause = nil, ErrPaused
 	}
 	stored := &record.Effect{Ref: e.ref, Name: e.name, Value: value, Spend: e.spend}
+	for meter, n := range e.spend {
+		addTo(&e.attempt.spend, meter, -n)
+	}
 	if e.intent.Open && cause != nil && !inDoubt(e, cause) {
 		stored.Intent = &record.Intent{Times: e.intent.Times}
 	}

@@ -3,6 +3,7 @@ package graph_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"testing"
@@ -200,4 +201,25 @@ func TestAGoroutineThatOutlivesItsTaskRecordsNothing(t *testing.T) {
 			return nil
 		}))
 	same(t, "meters", done(t)(g.Start(t.Context(), "r", ledger{})).Meters, nil)
+}
+
+func TestEffectsThatPauseInALoopKeepTheirPlaces(t *testing.T) {
+	var paid []string
+	next := restarts(t, only(func(ctx context.Context, s *ledger) (all error) {
+		for _, item := range []string{"first", "second"} {
+			receipt, err := graph.Do(ctx, "refund", func(ctx context.Context) (string, error) {
+				if _, err := confirm.Ask(ctx, item); err != nil {
+					return "", err
+				}
+				paid = append(paid, item)
+				return item, nil
+			})
+			s.Log, all = append(s.Log, receipt), errors.Join(all, err)
+		}
+		return all
+	}))
+	run := paused(t)(next().Start(t.Context(), "r", ledger{}))
+	run = paused(t)(next().Resume(t.Context(), "r", confirm.Answer(asking(t, run, "second"), true)))
+	logIs(t, done(t)(next().Resume(t.Context(), "r", confirm.Answer(asking(t, run, "first"), true))), "first", "second")
+	same(t, "paid", paid, []string{"second", "first"})
 }

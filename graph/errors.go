@@ -133,5 +133,8 @@ func runError(id string, err error) error {
 	if err == nil {
 		return nil
 	}
+	if text := fmt.Sprint(err); strings.HasPrefix(text, "checkpoint: ") && strings.Contains(text, fmt.Sprintf("run %q", id)) {
+		return err // the store has said so
+	}
 	return fmt.Errorf("graph: run %.200q: %w", id, err)
 }

@@ -14,7 +14,7 @@ func (l *level[S]) execute(ctx context.Context) (Run[S], error) {
 	r := l.run
 	ctx, err := l.g.withDependencies(ctx, r.id)
 	if err != nil {
-		return Run[S]{}, err
+		return l.asStored(err), err
 	}
 	if scopeOf(ctx) != nil { // a run that a node starts is no part of that node's task
 		ctx = context.WithValue(ctx, scopeKey{}, nil)
@@ -94,7 +94,13 @@ func (l *level[S]) markRunning(link string) error {
 			return err
 		}
 	}
-	return r.add(record.Record{Status: &record.StatusChange{To: record.Running, Link: validText(link)}})
+	change := record.StatusChange{To: record.Running, Resumed: r.resuming || r.facts.Woken, Link: validText(link)}
+	r.resuming = false
+	if err := r.add(record.Record{Status: &change}); err != nil || !r.pauseAsked {
+		return err
+	}
+	// It came while the run seemed to be stopping anyway.
+	return r.add(record.Record{Signal: record.SignalPause})
 }
 
 // driveTurns finishes the current turn, and then one for each queued message.
@@ -165,17 +171,24 @@ func (r *owner) conclude(out outcome) (record.StatusChange, error) {
 	case r.fault != nil:
 		out = failure(r.fault)
 	case out.status == record.Paused && r.store == nil:
-		out = failure(fmt.Errorf("it has to pause, but %w", errNoStore))
+		out = failure(fmt.Errorf("it has to pause %s, which takes a store; give Config.Store to the graph that is started", r.pausePoint()))
 	}
-	change := record.StatusChange{To: out.status, Held: out.held, Idle: out.status == record.Running}
+	change := record.StatusChange{To: out.status, Idle: out.status == record.Running}
 	switch out.status {
 	case record.Failed:
 		change.Error = errorText(out.err)
 	case record.Paused:
-		change.Held = out.held || r.facts.Pausing
+		change.Held = out.gated || r.pauseAsked
 		return change, r.badAnswer
 	}
 	return change, out.err
+}
+
+func (r *owner) pausePoint() string {
+	if waiting := r.facts.Waiting(); len(waiting) > 0 {
+		return fmt.Sprintf("for question %q of task %q", waiting[0].Name, r.facts.Path(waiting[0].At, waiting[0].Task))
+	}
+	return fmt.Sprintf("at task %q", r.facts.Path(nil, 0))
 }
 
 func (r *owner) brokenBy() error {
@@ -184,8 +197,8 @@ func (r *owner) brokenBy() error {
 	return r.broken
 }
 
-// asStored reads the run back after a failed write, which left the facts in
-// memory ahead of the store.
+// asStored reads the run back after a failure that left the facts in memory ahead
+// of the store.
 func (l *level[S]) asStored(cause error) Run[S] {
 	r := l.run
 	if r.lease.ID == "" {

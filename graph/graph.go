@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 
@@ -52,6 +53,9 @@ type Graph[S any] struct {
 // Start makes a run from a copy of s and runs it. An ID in use is [ErrExists].
 func (g *Graph[S]) Start(ctx context.Context, id string, s S) (Run[S], error) {
 	run, err := g.start(ctx, id, &s, (*level[S]).execute)
+	if run.ID == "" && errors.Is(err, ErrExists) {
+		err = fmt.Errorf("%w; Resume or Continue it, or pick another ID", ErrExists)
+	}
 	return run, runError(id, err)
 }
 
@@ -102,6 +106,7 @@ func (g *Graph[S]) Resume(ctx context.Context, id string, answers ...Answer) (Ru
 		if r.over() {
 			return root.settle()
 		}
+		r.resuming = true
 		return root.execute(ctx)
 	})
 }

@@ -86,6 +86,7 @@ func (r *owner) applyMessages(messages []checkpoint.Record) error {
 			return err
 		}
 		r.inbox.read = message.Seq
+		r.pauseAsked = r.pauseAsked || rec.Signal == record.SignalPause && r.interrupt != nil
 	}
 	return nil
 }

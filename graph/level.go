@@ -33,10 +33,8 @@ type level[S any] struct {
 	size int
 	// steps counts those that this call has committed.
 	steps int
-	// held says that a nested level has paused, which only a later call may end.
-	held bool
-	site *site
-	plan nextStep[S]
+	site  *site
+	plan  nextStep[S]
 
 	// A step of one task reuses the memory of the step before.
 	spare      []record.Task
@@ -48,14 +46,18 @@ type level[S any] struct {
 // outcome is why a level stopped. Running means that its context ended.
 type outcome struct {
 	status record.Status
-	// held marks a pause that waits for a Resume rather than an answer.
-	held bool
-	err  error
+	// gated marks a pause between two of the level's own steps, and held one that
+	// waits for a Resume rather than an answer, here or in a run that it calls.
+	gated, held bool
+	err         error
 	// nudges is the run's count as of the last look at its tasks.
 	nudges int
 }
 
-var proceed = outcome{}
+var (
+	proceed = outcome{}
+	atGate  = outcome{status: record.Paused, gated: true, held: true}
+)
 
 func failure(err error) outcome { return outcome{status: record.Failed, err: err} }
 
@@ -69,7 +71,7 @@ func interruption(ctx context.Context) outcome {
 
 func (o *outcome) stops() bool { return o.status != record.Pending }
 
-func (o *outcome) waits() bool { return o.status == record.Paused && !o.held }
+func (o *outcome) waits() bool { return o.status == record.Paused && !o.gated }
 
 // MarshalJSON makes the level its frame's live state.
 func (l *level[S]) MarshalJSON() ([]byte, error) { return l.g.plan.Encode(nil, l.state) }
@@ -157,12 +159,12 @@ func (l *level[S]) beforeStep(ctx context.Context) outcome {
 	r := l.run
 	for {
 		r.mu.Lock()
-		out := l.g.decide(l.frame, r.facts.Pausing || l.held, l.steps)
+		out := l.g.decide(l.frame, r.facts.Pausing, l.steps)
 		if !out.stops() {
 			if err := r.flush(); err != nil {
 				out = failure(err)
 			} else if r.facts.Pausing {
-				out = outcome{status: record.Paused, held: true}
+				out = atGate
 			}
 		}
 		unread := r.inbox.unread()
@@ -186,8 +188,8 @@ func (g *Graph[S]) decide(frame *record.Frame, pausing bool, steps int) outcome 
 	switch {
 	case len(frame.Tasks) == 0:
 		return outcome{status: record.Done}
-	case pausing, frame.Hold && !frame.Paused:
-		return outcome{status: record.Paused, held: true}
+	case pausing, frame.Held, frame.Hold && !frame.Paused:
+		return atGate
 	case steps >= g.config.MaxSteps:
 		return failure(fmt.Errorf("%w: graph %q took %d steps in this call and has %q next; resume it, or raise Config.MaxSteps",
 			ErrStepLimit, g.name, steps, frame.Tasks[0].Node))
@@ -195,7 +197,7 @@ func (g *Graph[S]) decide(frame *record.Frame, pausing bool, steps int) outcome 
 	if g.pausesBefore && !frame.Paused {
 		for i := range frame.Tasks {
 			if g.nodes[frame.Tasks[i].Node].pauseBefore {
-				return outcome{status: record.Paused, held: true}
+				return atGate
 			}
 		}
 	}

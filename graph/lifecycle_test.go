@@ -181,3 +181,39 @@ func TestUntypedDoesTheSameOnJSON(t *testing.T) {
 	noError(t, u.Advance(ctx, "r"))
 	expect[json.RawMessage](t, graph.Paused)(u.Load(ctx, "r"))
 }
+
+// lastWord runs a func just before the first write that would give up a lease.
+type lastWord struct {
+	checkpoint.Store
+	say func()
+}
+
+func (s *lastWord) Append(ctx context.Context, lease checkpoint.Lease, batch checkpoint.Batch) (int64, error) {
+	if say := s.say; batch.Release && say != nil {
+		s.say = nil
+		say()
+	}
+	return s.Store.Append(ctx, lease, batch)
+}
+
+func TestMessagesThatArriveAsTheRunStopsAreHeeded(t *testing.T) {
+	for _, pause := range []bool{false, true} {
+		store := &lastWord{Store: checkpoint.NewMemory()}
+		g := compile(t, chain(prompts("ok?"), logs("b")), store)
+		store.say = func() {
+			live := expect[ledger](t, graph.Running)(g.Load(t.Context(), "r"))
+			noError(t, g.Answer(t.Context(), "r", prompt.Answer(live.Questions[0].ID, "yes")))
+			if pause {
+				noError(t, g.Pause(t.Context(), "r"))
+			}
+		}
+		run, err := g.Start(t.Context(), "r", ledger{})
+		if pause {
+			paused(t)(run, err)
+			noError(t, g.Untyped().Advance(t.Context(), "r"))
+			logIs(t, paused(t)(g.Load(t.Context(), "r")))
+			run, err = g.Resume(t.Context(), "r")
+		}
+		logIs(t, done(t)(run, err), "ok?=yes", "b")
+	}
+}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,8 +53,8 @@ func (l *level[S]) merge(tasks []record.Task) (merged *S, changes []byte, err er
 		err := l.g.plan.Merge(merged, l.state, edits)
 		if conflict, ok := errors.AsType[*state.ConflictError](err); ok {
 			return nil, nil, fmt.Errorf("%w: nodes %q and %q both changed %s in one step; "+
-				"give the field a merge tag (append, sum or last) and resume, which repeats no work",
-				ErrConflict, editors[conflict.First], editors[conflict.Second], conflict.Path)
+				"give the field a merge tag that fits (sum, last, or append if both only append) and resume, which repeats no work",
+				ErrConflict, editors[conflict.First], editors[conflict.Second], cmp.Or(conflict.Path, "the whole state"))
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("merging the changes of %q: %w", editors, err)

@@ -12,16 +12,21 @@ func Spend(ctx context.Context, meter string, n int64) {
 		return
 	}
 	defer s.unlock()
-	r := s.nest.run
-	if s.spend == nil {
-		s.spend = map[string]int64{}
-	}
-	if r.meters == nil {
-		r.meters = map[string]int64{}
-	}
 	meter = validText(meter)
-	s.spend[meter] += n
-	r.meters[meter] += n
+	addTo(&s.nest.run.meters, meter, n)
+	addTo(&s.attempt.spend, meter, n) // which stores it if the Do never ends
+	if s.parent != nil {
+		addTo(&s.spend, meter, n)
+	}
+}
+
+func addTo(meters *map[string]int64, meter string, n int64) {
+	if *meters == nil {
+		*meters = map[string]int64{}
+	}
+	if (*meters)[meter] += n; (*meters)[meter] == 0 {
+		delete(*meters, meter)
+	}
 }
 
 // Spent returns a meter's total, with what running tasks have spent so far.

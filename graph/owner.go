@@ -35,6 +35,10 @@ type owner struct {
 	meters map[string]int64
 	// interrupt cancels the context of the run's tasks.
 	interrupt context.CancelCauseFunc
+	// resuming says that the call is a Resume, and has yet to say so in the log.
+	resuming bool
+	// pauseAsked says that a Pause has come during this call's work.
+	pauseAsked bool
 	// fault fails the run from outside its tasks.
 	fault error
 	// badAnswer is set when an answer fitted its schema but not its Go type.

@@ -53,7 +53,7 @@ func (q Question[Q, A]) Answer(id string, a A) Answer {
 func (q Question[Q, A]) ask(ctx context.Context, payload Q, asked record.Question, within time.Duration) (answer A, err error) {
 	s := scopeOf(ctx)
 	if s == nil {
-		return answer, fmt.Errorf("graph: question %q was asked outside a run", q.name)
+		return answer, fmt.Errorf("graph: question %q was asked outside a run; pass Ask the context that the node was given", q.name)
 	}
 	c := codecFor[A]()
 	asked.Name = q.name
@@ -103,6 +103,10 @@ func (s *scope) await(asked record.Question, within time.Duration) (id string, a
 	r := s.nest.run
 	id = s.identify("question", topic, strconv.Itoa(s.count(topic)))[:questionIDLength]
 	stored := s.stored().Questions[id]
+	for stored != nil && stored.Void {
+		id = s.identify("question", id)[:questionIDLength]
+		stored = s.stored().Questions[id]
+	}
 	switch {
 	case stored != nil && stored.Answer != nil:
 		return id, stored.Answer, nil

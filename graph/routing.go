@@ -99,15 +99,20 @@ func (l *level[S]) consult(ctx context.Context, from source[S], e *edge[S], merg
 	t := l.site.issue(ref)
 	routes, err := callRouter(t.context(), e.router, merged)
 	a := t.close()
-	if a.spend != nil {
+	if len(a.spend) > 0 {
 		if stored := l.storeRouting(record.Record{Effect: &record.Effect{Ref: ref, Spend: a.spend}}); stored != nil {
 			return failure(stored)
 		}
 	}
 	switch {
 	case a.waiting && !isPanic(err):
+		l.run.mu.Lock()
+		defer l.run.mu.Unlock()
+		if err := a.withdrawStale(); err != nil {
+			return failure(err)
+		}
 		return outcome{status: record.Paused, held: a.held}
-	case err != nil && ctx.Err() != nil:
+	case err != nil && ctx.Err() != nil && !isPanic(err):
 		return interruption(ctx)
 	case errors.Is(err, ErrNoRoute):
 		err = fmt.Errorf("%w; end the chain with a rule or router that always decides", err)

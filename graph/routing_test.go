@@ -58,3 +58,55 @@ func TestARouterCanAskAndKeepsItsEffectsUntilAnUpdate(t *testing.T) {
 	same(t, "state", run.State, ledger{Log: []string{"n", "left"}, Text: "edited"})
 	same(t, "runs and effects", []int{runs, int(effects)}, []int{1, 2})
 }
+
+func TestARouterThatDecidesAfreshHasNewKeysAndOnlyItsNewQuestion(t *testing.T) {
+	keys := map[string]bool{}
+	g := inMemory(t, routed(logs("n"), func(ctx context.Context, s ledger) ([]graph.Route, error) {
+		noError(t, errOf(graph.Do(ctx, "think", func(ctx context.Context) (bool, error) {
+			keys[graph.IdempotencyKey(ctx)] = true
+			return true, nil
+		})))
+		return nil, errOf(prompt.Ask(ctx, s.Text))
+	}))
+	paused(t)(g.Start(t.Context(), "r", ledger{Text: "old"}))
+	paused(t)(g.Update(t.Context(), "r", func(s *ledger) { s.Text = "new" }))
+	run := paused(t)(g.Resume(t.Context(), "r"))
+	asking(t, run, "new")
+	same(t, "questions and keys", []int{len(run.Questions), len(keys)}, []int{1, 2})
+}
+
+func TestARouterNeverRepeatsAnAtMostOnceCallUnasked(t *testing.T) {
+	calls := 0
+	g := inMemory(t, routed(logs("n"), func(ctx context.Context, _ ledger) ([]graph.Route, error) {
+		return nil, errOf(graph.DoAtMostOnce(ctx, "wire", func(context.Context) (bool, error) {
+			calls++
+			return false, context.DeadlineExceeded
+		}))
+	}))
+	failed(t)(g.Start(t.Context(), "r", ledger{}))
+	paused(t)(g.Resume(t.Context(), "r"))
+	paused(t)(g.Update(t.Context(), "r", nil))
+	same(t, "question", paused(t)(g.Resume(t.Context(), "r")).Questions[0].Name, graph.UnknownOutcome)
+	same(t, "calls", calls, 1)
+}
+
+func TestAnUpdateKeepsAnAnswerToARoutersSubgraph(t *testing.T) {
+	sub := calling(t, only(prompts("where?")))
+	g := inMemory(t, routed(logs("n"), func(ctx context.Context, s ledger) ([]graph.Route, error) { return nil, sub(ctx, &s) }))
+	run := paused(t)(g.Start(t.Context(), "r", ledger{}))
+	noError(t, g.Answer(t.Context(), "r", prompt.Answer(run.Questions[0].ID, "here")))
+	paused(t)(g.Update(t.Context(), "r", nil))
+	done(t)(g.Resume(t.Context(), "r"))
+}
+
+func TestAFailedRouterAsksAgainUnderANewID(t *testing.T) {
+	g := inMemory(t, routed(logs("n"), func(ctx context.Context, _ ledger) ([]graph.Route, error) {
+		to, err := prompt.Ask(ctx, "where?")
+		return graph.To(to), err
+	}))
+	wrong := prompt.Answer(paused(t)(g.Start(t.Context(), "r", ledger{})).Questions[0].ID, "nowhere")
+	failed(t)(g.Resume(t.Context(), "r", wrong))
+	run := paused(t)(g.Resume(t.Context(), "r"))
+	errorIs(t, errOf(g.Resume(t.Context(), "r", wrong)), graph.ErrBadAnswer)
+	done(t)(g.Resume(t.Context(), "r", prompt.Answer(run.Questions[0].ID, "left")))
+}

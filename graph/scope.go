@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -27,7 +28,10 @@ type scope struct {
 	// counts holds how often each name has been used, and active those in use.
 	counts map[string]int
 	active map[string]bool
-	spend  map[string]int64
+	// failedCalls holds the input of each name's last call, if that failed.
+	failedCalls map[string]json.RawMessage
+	// spend is what a Do has spent, or what the whole attempt has and no Do has stored.
+	spend map[string]int64
 	// notes is kept only for a tracer.
 	notes []Note
 	// waiting says that a question or a nested run in this scope has to wait.
@@ -41,6 +45,7 @@ type attempt struct {
 	ref  record.Ref
 	// origin and handovers tell this task from others at the same address.
 	origin, handovers int
+	generation        int
 	number            int
 	last              error
 	// answered is the scope's count of answers when the attempt began.
@@ -58,6 +63,7 @@ type attempt struct {
 type nestedCalls struct {
 	running sync.WaitGroup
 	cancel  []context.CancelFunc
+	names   []string
 }
 
 func (s *scope) Value(key any) any {
@@ -99,6 +105,19 @@ func (a *attempt) stored() *record.Scope {
 
 func (a *attempt) answeredMeanwhile() bool { return a.stored().Answered != a.answered }
 
+// withdrawStale closes what earlier attempts left open and this one, which has
+// paused, did not get to.
+func (a *attempt) withdrawStale() error {
+	waits := &record.Waits{Ref: a.ref, Questions: a.open}
+	if a.calls != nil {
+		waits.Calls = a.calls.names
+	}
+	if !a.stored().Changes(waits) {
+		return nil
+	}
+	return a.nest.run.add(record.Record{At: a.nest.at, Waits: waits})
+}
+
 // claim returns the full name for the next use of a name, and reserves it.
 func (s *scope) claim(name string) (string, error) {
 	if !utf8.ValidString(name) {
@@ -115,10 +134,11 @@ func (s *scope) claim(name string) (string, error) {
 	return s.qualify(escapeName(name), s.counts[name]), nil
 }
 
-// release ends a claim. Only a success moves on to the name's next repeat.
-func (s *scope) release(name string, succeeded bool) {
+// release ends a claim. After a failure the name's next use takes the same place;
+// one that has paused keeps its place for when it goes on.
+func (s *scope) release(name string, failed bool) {
 	delete(s.active, name)
-	if succeeded {
+	if !failed {
 		s.count(name)
 	}
 }
@@ -184,9 +204,9 @@ func IdempotencyKey(ctx context.Context) string {
 	case s == nil:
 		return ""
 	case s.parent == nil:
-		return s.identify("task")
+		return s.identify("task", strconv.Itoa(s.generation))
 	}
-	return s.identify("effect", s.name)
+	return s.identify("effect", s.name, strconv.Itoa(s.generation))
 }
 
 // Attempt returns the number of the task's attempt, from 1, and the error of the

@@ -32,16 +32,22 @@ func (l *level[S]) runTasks(ctx context.Context) outcome {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	out := proceed
+	var retrying *record.Task
 	for i := range l.frame.Tasks {
 		if task := &l.frame.Tasks[i]; task.Status != record.Done {
 			out.status, out.held = record.Paused, out.held || task.Held
+			if task.Error != "" && task.Status != record.Paused {
+				retrying = task
+			}
 		}
 	}
 	switch {
 	case r.broken != nil:
 		return failure(r.broken)
 	case out.stops() && ctx.Err() != nil:
-		return interruption(ctx)
+		if out = interruption(ctx); retrying != nil {
+			out.err = fmt.Errorf("%w (the last error of node %q was: %s)", out.err, retrying.Node, retrying.Error)
+		}
 	case len(errs) > maxReportedErrors:
 		more := fmt.Errorf("and %d more tasks failed", len(errs)-maxReportedErrors)
 		return failure(errors.Join(append(errs[:maxReportedErrors], more)...))
@@ -86,9 +92,11 @@ func (l *level[S]) runTask(ctx context.Context, index int) (finished bool, err e
 		var retry bool
 		switch {
 		case a.waiting && !isPanic(err):
-			result.Status, result.Open, result.Held, result.Output = record.Paused, a.open, a.held, nil
+			result.Status, result.Held, result.Output = record.Paused, a.held, nil
 		case err == nil:
 			result.Status = record.Done
+		case ctx.Err() != nil && isPanic(err):
+			result.Status, result.Error = record.Failed, errorText(err)
 		case ctx.Err() != nil: // interrupted, so the attempt does not count
 		default:
 			failures++
@@ -139,8 +147,13 @@ func (l *level[S]) storeResult(a *attempt, result *record.Result, out any) error
 	r := l.run
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if result.Status == record.Paused && a.answeredMeanwhile() {
-		result.Status, result.Open, result.Held = record.Pending, nil, false
+	if result.Status == record.Paused {
+		if err := a.withdrawStale(); err != nil {
+			return err
+		}
+		if a.answeredMeanwhile() {
+			result.Status, result.Held = record.Pending, false
+		}
 	}
 	result.Spend = a.spend
 	if err := l.addResult(result); err != nil {

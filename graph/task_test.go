@@ -152,3 +152,18 @@ func TestAnErrorEdgeTakesOverAfterTheRetries(t *testing.T) {
 	same(t, "state", done(t)(next().Resume(t.Context(), "r")).State, ledger{Log: []string{"a: boom"}})
 	same(t, "the task in the history", history(t, next(), "r")[1].Tasks[0].Status, graph.Failed)
 }
+
+func TestWhatAnAbandonedEffectSpentIsStored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		release := make(chan struct{})
+		defer close(release)
+		g := inMemory(t, only(func(ctx context.Context, _ *ledger) error {
+			return errOf(graph.Do(ctx, "slow", func(ctx context.Context) (bool, error) {
+				graph.Spend(ctx, "tokens", 5)
+				<-release
+				return true, nil
+			}))
+		}, graph.Timeout(time.Second)))
+		same(t, "meters", failed(t)(g.Start(t.Context(), "r", ledger{})).Meters, map[string]int64{"tokens": 5})
+	})
+}

@@ -47,7 +47,7 @@ func (s *site) issue(ref record.Ref) *ticket {
 	a := t.open()
 	a.handovers = len(task.Earlier)
 	s.nest.run.mu.Lock()
-	a.answered = a.stored().Answered
+	a.answered, a.generation = a.stored().Answered, a.stored().Generation
 	s.nest.run.mu.Unlock()
 	return t
 }

@@ -3,7 +3,6 @@ package record
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 )
@@ -28,16 +27,17 @@ func (r *Run) Apply(rec *Record) error {
 			return err
 		}
 		put(&scope.Questions, rec.Ask.ID, new(rec.Ask.Question))
+		for depth := range rec.At {
+			r.Frame(rec.At[:depth+1]).Dormant = false
+		}
+	case rec.Waits != nil:
+		r.Frame(rec.At).Scope(rec.Waits.Ref).keepOnly(rec.Waits)
 	case rec.Answers != nil:
 		for i := range rec.Answers {
 			r.answer(&rec.Answers[i])
 		}
 	case rec.Forget != nil:
-		task := r.Frame(rec.At).Task(rec.Forget.Task)
-		if task == nil {
-			return errNoTask
-		}
-		delete(task.Scopes, rec.Forget.Router)
+		r.Frame(rec.At).Scope(*rec.Forget).forget()
 	case rec.Message != nil:
 		r.Queue = append(r.Queue, *rec.Message)
 	case rec.Signal != "":
@@ -63,7 +63,7 @@ func (r *Run) openFrame(at []Hop) {
 	}
 	last := at[len(at)-1]
 	if scope, err := r.openScope(at[:len(at)-1], last.Ref); err == nil {
-		put(&scope.Calls, last.Call, &Frame{Step: -1})
+		put(&scope.Calls, last.Call, &Frame{Step: -1, Generation: scope.Generation})
 	}
 }
 
@@ -108,15 +108,9 @@ func (f *Frame) revise(c *Checkpoint) {
 		if task.Status == Done && !task.Sent() {
 			task.Output, task.Out = c.Rebased[i], nil
 		}
-		if c.Cause != CauseUpdate {
-			continue
-		}
-		// Routers decide afresh on the new state, but a person may be about to
-		// answer what one has asked.
 		for router, scope := range task.Scopes {
-			if router > 0 {
-				maps.DeleteFunc(scope.Questions, func(_ string, q *Question) bool { return q.Answer != nil })
-				*scope = Scope{Questions: scope.Questions}
+			if router > 0 && c.Cause == CauseUpdate {
+				scope.forget()
 			}
 		}
 	}
@@ -159,10 +153,6 @@ func (r *Run) EndAttempt(frame *Frame, result *Result, now time.Time) error {
 		r.Crashes = 0
 	case result.Status == Failed:
 		task.Streak = 0
-	case result.Status == Paused && task.Scopes[0] != nil:
-		maps.DeleteFunc(task.Scopes[0].Questions, func(id string, q *Question) bool {
-			return q.Answer == nil && !slices.Contains(result.Open, id)
-		})
 	case result.Fallback != nil:
 		task.Earlier = append(task.Earlier, task.Assignment)
 		task.Assignment, task.Streak, task.Scopes = *result.Fallback, 0, nil
@@ -182,7 +172,7 @@ func (r *Run) setStatus(at []Hop, change *StatusChange) error {
 		r.moveTo(change)
 	}
 	if change.To == Paused {
-		frame.Paused = true
+		frame.Paused, frame.Held = true, change.Held && len(at) > 0
 	}
 	return nil
 }
@@ -194,6 +184,8 @@ func (r *Run) moveTo(change *StatusChange) {
 	case r.Status == Running && !r.Idle:
 		r.Crashes++
 	}
+	// Only a pause that was there to be seen can have been resumed.
+	releases := change.Resumed && (r.Status == Paused || r.Status == Failed)
 	r.Status, r.Error, r.Held, r.Idle = change.To, change.Error, change.Held, change.Idle
 	if change.Link != "" {
 		r.Link = change.Link
@@ -201,13 +193,19 @@ func (r *Run) moveTo(change *StatusChange) {
 	if change.Idle {
 		return
 	}
-	r.Pausing = false
+	r.Pausing, r.Woken = false, false
 	if change.To != Running {
 		return
 	}
 	for place := range r.Tasks() {
-		if task := place.Task; task.Status == Failed || task.Held {
+		task := place.Task
+		if task.Status == Failed || task.Held && releases {
 			task.Status, task.Held = Pending, false
+		}
+		if releases && task.Scopes != nil {
+			for _, child := range task.Calls(place.Index) {
+				child.Held = false
+			}
 		}
 	}
 }
@@ -256,6 +254,7 @@ func (r *Run) signal(signal Signal) {
 		r.Cancelling = true
 	case SignalWake:
 		r.Nudges++
+		r.Woken = true
 	}
 }
 

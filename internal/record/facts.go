@@ -27,6 +27,8 @@ type Run struct {
 
 	// Nudges counts answers and wake signals. Only a rise in it has meaning.
 	Nudges int `json:"-"`
+	// Woken says that a wake signal has come since the run last ran.
+	Woken bool `json:"-"`
 }
 
 // Frame is a run at one depth: the run itself, or one that a task calls.
@@ -43,6 +45,13 @@ type Frame struct {
 	// since its tasks were scheduled.
 	Hold   bool `json:"hold,omitempty"`
 	Paused bool `json:"paused,omitempty"`
+
+	// The rest is for nested runs. Held keeps one paused until the run is resumed.
+	Held bool `json:"held,omitempty"`
+	// Dormant hides the questions of one that its task has stopped calling.
+	Dormant bool `json:"dormant,omitempty"`
+	// Generation is its scope's when it began.
+	Generation int `json:"generation,omitempty"`
 }
 
 // Mark holds the sources that have run for the Nth join into a node.
@@ -103,6 +112,8 @@ type Scope struct {
 	Intents   map[string]Intent          `json:"intents,omitempty"`
 	Questions map[string]*Question       `json:"questions,omitempty"`
 	Calls     map[string]*Frame          `json:"calls,omitempty"`
+	// Generation counts the times that a router has had to decide afresh.
+	Generation int `json:"generation,omitempty"`
 
 	// Answered counts the answers given at or below this scope. Only a rise in
 	// it has meaning.
@@ -126,6 +137,9 @@ type Question struct {
 	Default  json.RawMessage `json:"default,omitempty"`
 	Timer    bool            `json:"timer,omitempty"`
 	Answer   json.RawMessage `json:"answer,omitempty"`
+	// Void says that the answer no longer counts. The question is asked again under
+	// another ID, so that an answer delivered twice is not taken twice.
+	Void bool `json:"void,omitempty"`
 }
 
 // Overdue reports whether the question has a deadline that has come.

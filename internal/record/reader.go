@@ -99,17 +99,22 @@ func LoadWithInbox(ctx context.Context, store checkpoint.Store, info checkpoint.
 	if err != nil {
 		return nil, err
 	}
+	return reader.Run, reader.Run.ApplyInbox(info.ID, inbox, info.Acked)
+}
+
+// ApplyInbox applies the messages whose numbers are above after.
+func (r *Run) ApplyInbox(id string, inbox []checkpoint.Record, after int64) error {
 	for _, message := range inbox {
-		if message.Seq <= info.Acked {
+		if message.Seq <= after {
 			continue
 		}
-		rec, err := Open(info.ID, InInbox, message.Data)
+		rec, err := Open(id, InInbox, message.Data)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if err := reader.Run.Apply(rec); err != nil {
-			return nil, damaged(InInbox, err.Error())
+		if err := r.Apply(rec); err != nil {
+			return damaged(InInbox, err.Error())
 		}
 	}
-	return reader.Run, nil
+	return nil
 }

@@ -23,6 +23,7 @@ type Record struct {
 	Ask        *Ask            `json:"ask,omitempty"`
 	Answers    []Answer        `json:"answers,omitempty"`
 	Note       *Note           `json:"note,omitempty"`
+	Waits      *Waits          `json:"waits,omitempty"`
 	Forget     *Ref            `json:"forget,omitempty"`
 	Message    *Message        `json:"message,omitempty"`
 	Signal     Signal          `json:"signal,omitempty"`
@@ -96,8 +97,11 @@ type Decision struct {
 type StatusChange struct {
 	To    Status `json:"to"`
 	Error string `json:"error,omitempty"`
-	// Held marks a pause that only a resume ends, never a timer.
+	// Held marks a pause that a timer does not end.
 	Held bool `json:"held,omitempty"`
+	// Resumed says that somebody asked for the run to go on, which alone lets a
+	// nested run past a pause that has no question.
+	Resumed bool `json:"resumed,omitempty"`
 	// Idle marks a running run that has no owner on purpose, not by a crash.
 	Idle bool `json:"idle,omitempty"`
 	// Link lets a tracer connect the next stretch of the run to this one.
@@ -111,8 +115,6 @@ type Result struct {
 	Started time.Time       `json:"started"`
 	Error   string          `json:"error,omitempty"`
 	Output  json.RawMessage `json:"output,omitempty"`
-	// Open lists the task's own questions that a paused attempt still waits on.
-	Open []string `json:"open,omitempty"`
 	// Held says that a nested run paused with no question to answer.
 	Held bool `json:"held,omitempty"`
 	// Caught says that the task failed and takes its error edge.
@@ -149,6 +151,14 @@ type Answer struct {
 	Value json.RawMessage `json:"value"`
 	By    string          `json:"by,omitempty"`
 	Time  time.Time       `json:"time"`
+}
+
+// Waits lists all that a task or router got to before it paused, when it had asked
+// or called something else in an earlier attempt.
+type Waits struct {
+	Ref
+	Questions []string `json:"questions,omitempty"`
+	Calls     []string `json:"calls,omitempty"`
 }
 
 // Note is named JSON that a task leaves for people and tools.

@@ -16,7 +16,8 @@ const story = `"snapshot":{"shape":{},"nonce":"n","root":{"graph":"g","step":-1,
 "effect":{"task":0,"name":"e","value":1,"intent":{"times":1},"spend":{"tokens":2}}
 "at":[{"task":0,"call":"c"}],"checkpoint":{"step":0,"cause":"input","graph":"sub","next":[{"node":"b"}]}
 "at":[{"task":0,"call":"c"}],"ask":{"task":0,"id":"q","name":"ok"}
-"at":[{"task":0,"call":"c"}],"result":{"task":0,"status":"paused","open":["q"]}
+"at":[{"task":0,"call":"c"}],"result":{"task":0,"status":"paused"}
+"waits":{"task":0,"calls":["c"]}
 "result":{"task":0,"status":"paused"}
 "result":{"task":1,"error":"x","fallback":{"node":"t","input":2}}
 "note":{"task":0,"name":"n","data":1}

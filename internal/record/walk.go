@@ -148,6 +148,9 @@ func (r *Run) Waiting() []Waiting {
 	}
 	var all []Waiting
 	for place := range r.Tasks() {
+		if place.Task.Scopes == nil || r.dormant(place.At) {
+			continue
+		}
 		first := len(all)
 		for router, scope := range place.Task.Scopes {
 			for id, question := range scope.Questions {
@@ -161,6 +164,16 @@ func (r *Run) Waiting() []Waiting {
 		})
 	}
 	return all
+}
+
+func (r *Run) dormant(at []Hop) bool {
+	frame := &r.Root
+	for _, hop := range at {
+		if frame = frame.Scope(hop.Ref).Calls[hop.Call]; frame.Dormant {
+			return true
+		}
+	}
+	return false
 }
 
 // Deadline returns the time of the first timer or deadline, or zero.

@@ -93,6 +93,8 @@ func (c *contract) validate(route *routers.Route, r *http.Request, seen *tee) er
 		return validateEvents(seen.body.String())
 	}
 	return openapi3filter.ValidateResponse(ctx, &openapi3filter.ResponseValidationInput{
+		// The validator cannot read JSON Lines.
+		Options:                &openapi3filter.Options{ExcludeResponseBody: seen.Header().Get("Content-Type") == "application/jsonl"},
 		RequestValidationInput: request, Status: seen.status, Header: seen.Header(), Body: io.NopCloser(&seen.body),
 	})
 }
@@ -160,6 +162,7 @@ func TestEveryOperationSucceedsAsDescribed(t *testing.T) {
 		`POST /runs/a/answers?wait=true {"answers":[{"id":"` + question + `","value":true}]}`,
 		"POST /runs/a/resume?wait=true", "POST /runs/a/continue?wait=true", `POST /runs/a/messages {"input":"reply","value":"Thanks"}`,
 		"GET /runs/a/history", "GET /runs/a/events?follow=false",
+		"GET /export?id=b", `POST /prune {"keep":1}`, "DELETE /runs/b",
 	} {
 		parts := append(strings.SplitN(line, " ", 3), "")
 		if got := s.do(parts[0], "/api"+parts[1], parts[2]); got.status >= http.StatusBadRequest {

@@ -64,7 +64,11 @@ func (d *driver) advance(wait context.Context, g graph.Untyped, id string) error
 	d.count(id, 1)
 	outcome := make(chan error, 1)
 	var once sync.Once
-	ctx = graph.Observe(d.hub.observe(ctx), func(graph.Event) { once.Do(func() { outcome <- nil }) })
+	ctx = graph.Observe(d.hub.observe(ctx), func(e graph.Event) {
+		if e.Kind != graph.RunEvent || e.Status != graph.Failed { // else its error is about to follow
+			once.Do(func() { outcome <- nil })
+		}
+	})
 	go func() {
 		defer leave()
 		err := g.Advance(ctx, id)

@@ -92,7 +92,6 @@ func (req *request) stream(recorded <-chan frame, live <-chan graph.Event) {
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	for next, open := (frame{}), true; open; {
-		extendWrite(req.w)
 		if req.writeFrame(next) != nil {
 			return
 		}
@@ -111,7 +110,7 @@ func (req *request) stream(recorded <-chan frame, live <-chan graph.Event) {
 
 func (req *request) writeFrame(f frame) error {
 	if f.data == nil {
-		_, err := fmt.Fprint(req.w, ":\n\n")
+		_, err := fmt.Fprint(steadyWriter{req.w}, ":\n\n")
 		return err
 	}
 	data, err := json.Marshal(f.data)
@@ -122,6 +121,6 @@ func (req *request) writeFrame(f frame) error {
 	if f.event != "" {
 		name, value = "event", f.event
 	}
-	_, err = fmt.Fprintf(req.w, "%s: %s\ndata: %s\n\n", name, value, data)
+	_, err = fmt.Fprintf(steadyWriter{req.w}, "%s: %s\ndata: %s\n\n", name, value, data)
 	return err
 }

@@ -66,8 +66,8 @@ type Action struct {
 	Name string
 	// Write reports an action that changes something.
 	Write bool
-	// Graph and RunID are empty for lists, which cover every run. A run that
-	// is being started may have no ID yet.
+	// Graph and RunID are empty for lists, "export" and "prune", which cover
+	// every run. A run that is being started may have no ID yet.
 	Graph, RunID string
 }
 

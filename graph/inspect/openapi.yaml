@@ -96,6 +96,14 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Run"}
         default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: delete
+      summary: Remove a run that is not live, with its history, for good
+      responses:
+        "200":
+          description: It is gone
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: "#/components/responses/Error"}
   /api/runs/{id}/steps/{step}:
     parameters:
       - $ref: "#/components/parameters/id"
@@ -283,6 +291,62 @@ paths:
       requestBody: {$ref: "#/components/requestBodies/Edit"}
       responses:
         "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/export:
+    get:
+      operationId: export
+      summary: Runs with their whole histories, as the JSON Lines that `reeve import` reads
+      description: |
+        A complete export has a line `{"end": {"runs": N}}`. If runs were left out, or the export broke off, the last line
+        is an Error that says so.
+      parameters:
+        - {name: id, in: query, description: The default is every run., schema: {$ref: "#/components/schemas/Names"}}
+      responses:
+        "200":
+          description: The export
+          content: {application/jsonl: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/prune:
+    post:
+      operationId: prune
+      summary: Delete the finished runs that meet every condition, or cut their histories
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Give at least one of `statuses`, `older_than` and `keep`.
+              additionalProperties: false
+              properties:
+                graph: {type: string}
+                statuses:
+                  type: array
+                  description: The default is done and cancelled.
+                  items: {type: string, enum: [done, cancelled, failed]}
+                older_than: {type: string, example: 720h}
+                keep: {type: integer, minimum: 0, description: Keep each run with this many of its newest checkpoints.}
+                dry_run: {type: boolean}
+      responses:
+        "200":
+          description: What was done. After a `problem` with the code `timeout`, ask again for the rest.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [pruned]
+                properties:
+                  problem: {$ref: "#/components/schemas/Error"}
+                  pruned:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        id: {type: string}
+                        graph: {type: string}
+                        status: {$ref: "#/components/schemas/Status"}
+                        deleted: {type: boolean, description: The whole run is gone.}
+                        records: {type: integer, description: How many were removed.}
         default: {$ref: "#/components/responses/Error"}
 components:
   securitySchemes:

@@ -56,6 +56,14 @@ func extendWrite(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(2 * requestTimeout))
 }
 
+// steadyWriter bounds each write instead of the whole response.
+type steadyWriter struct{ w http.ResponseWriter }
+
+func (s steadyWriter) Write(data []byte) (int, error) {
+	extendWrite(s.w)
+	return s.w.Write(data)
+}
+
 // peekNewRun takes the graph and the ID of a run to be created from the body.
 func (req *request) peekNewRun() error {
 	var named api.Start

@@ -48,6 +48,9 @@ func (h *Handler) endpoints() []endpoint {
 		{post, "/api/runs/{id}/cancel", "cancel", h.signal(h.runs.Cancel)},
 		{post, "/api/runs/{id}/fork", "fork", h.fork},
 		{put, "/api/runs/{id}/state", "update", h.update},
+		{get, "/api/export", "export", h.export},
+		{post, "/api/prune", "prune", h.prune},
+		{http.MethodDelete, "/api/runs/{id}", "delete", h.delete},
 	}
 }
 

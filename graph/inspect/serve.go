@@ -18,7 +18,7 @@ import (
 const DefaultAddr = api.DefaultAddr
 
 const (
-	// requestTimeout bounds every request but an event stream, and each write to one.
+	// requestTimeout bounds every request but an event stream or an export.
 	requestTimeout  = 30 * time.Second
 	headerTimeout   = 10 * time.Second
 	idleTimeout     = 2 * time.Minute

@@ -34,7 +34,7 @@ func Parse(text string) (root *Node, problems []Problem) {
 		text += "\n" // Or a block of text at the very end would lose its line break.
 	}
 	lines := strings.Split(text, "\n")
-	tokens := lexer.Tokenize(text)
+	tokens := lexer.Tokenize(strings.ReplaceAll(text, "\t", " "))
 	if problems = checkTokens(tokens, lines); problems != nil {
 		return nil, problems
 	}
@@ -46,7 +46,7 @@ func Parse(text string) (root *Node, problems []Problem) {
 		}
 		return nil, []Problem{explain(problem, lines)}
 	}
-	c := converter{anchors: map[string]*Node{}}
+	c := converter{anchors: map[string]*Node{}, lines: lines, tabbed: tabbedLines(lines)}
 	for _, doc := range file.Docs {
 		if _, directive := doc.Body.(*ast.DirectiveNode); doc.Body == nil || directive {
 			continue
@@ -74,6 +74,8 @@ func nodeAt(t *token.Token) *Node {
 
 type converter struct {
 	anchors  map[string]*Node
+	lines    []string
+	tabbed   map[int][]rune
 	problems []Problem
 	fatal    bool
 	oversize bool
@@ -113,9 +115,11 @@ func (c *converter) convert(from ast.Node) *Node {
 		c.fill(n, []*ast.MappingValueNode{from}, false)
 	case *ast.LiteralNode:
 		n.Kind, n.Text, n.Quoted = Scalar, from.Value.Value, true
+		c.restoreBlock(n)
 	default:
 		t := from.GetToken()
 		n.Kind, n.Text, n.Quoted = Scalar, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
+		c.restoreInline(n)
 	}
 	n.size += len(n.Text)
 	return n

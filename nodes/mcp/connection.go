@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os/exec"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -23,7 +24,7 @@ type connection struct {
 	session *sdk.ClientSession
 	broken  atomic.Bool
 	stderr  *secret.Buffer
-	// release frees what is left of the process, or of the HTTP connections.
+	// release kills what is left of a command.
 	release func()
 }
 
@@ -35,12 +36,12 @@ func dial(ctx context.Context, s Server, secrets *secret.Set) (*connection, erro
 		cmd := external.Process(life, s.Command, s.Dir, s.Env)
 		cmd.Stderr = c.stderr
 		transport = &sdk.CommandTransport{Command: cmd, TerminateDuration: 2 * time.Second}
-		c.release = func() {
+		c.release = sync.OnceFunc(func() {
 			if cmd.Process != nil {
 				_ = cmd.Cancel() // A launcher such as npx may have left the real server behind.
 			}
 			kill()
-		}
+		})
 	} else {
 		if _, err := external.ParseURL(s.URL); err != nil {
 			return nil, err
@@ -58,6 +59,7 @@ func dial(ctx context.Context, s Server, secrets *secret.Set) (*connection, erro
 	go func() {
 		_ = c.session.Wait() // The calls that fail report why.
 		c.broken.Store(true)
+		c.release() // At once, before the process's number can be used again.
 	}()
 	return c, nil
 }
@@ -90,7 +92,9 @@ func (c *connection) close() error {
 	return err
 }
 
-// withHeaders is a transport that adds them.
+const maxResponse = 32 << 20
+
+// withHeaders is a transport that adds them, and bounds each response.
 type withHeaders map[string]string
 
 func (h withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -98,5 +102,9 @@ func (h withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
 	for name, value := range h {
 		r.Header.Set(name, value)
 	}
-	return http.DefaultTransport.RoundTrip(r)
+	response, err := http.DefaultTransport.RoundTrip(r)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxResponse)
+	}
+	return response, err
 }

@@ -23,10 +23,13 @@ func (l *loader) declaredTool(name string, spec toolSpec) nodes.Tool {
 		run = p.command(spec).Run
 	}
 	p.checkUse(spec)
-	fixed := p.fixed
+	fixed, offline := p.fixed, l.offline
 	return nodes.Tool{
 		Name: name, Schema: p.schema(), Timeout: toolTimeout,
 		Func: func(ctx context.Context, arguments json.RawMessage) (string, error) {
+			if offline {
+				return "", errOffline
+			}
 			values := template.Values{}
 			if err := json.Unmarshal(arguments, &values); err != nil {
 				return "", err

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/reeve-go/reeve/internal/template"
@@ -49,9 +50,19 @@ func (l *loader) expand(at *yamltree.Node, text string) (expanded string, comple
 func (l *loader) expandAll(at *yamltree.Node, texts map[string]string) map[string]string {
 	expanded := map[string]string{}
 	for name, text := range texts {
+		l.checkBraces(at.At(name), text)
 		expanded[name], _ = l.expand(at.At(name), text)
 	}
 	return expanded
+}
+
+var shellVariable = regexp.MustCompile(`\$([A-Z][A-Z0-9_]{2,})\b|\$\{(\w+):?[-?]`)
+
+// checkBraces warns of a variable that is written as only a shell would read it.
+func (l *loader) checkBraces(at *yamltree.Node, text string) {
+	if m := shellVariable.FindStringSubmatch(text); m != nil {
+		l.warn(at, "this is sent as it is written; for the variable, write ${%s%s}", m[1], m[2])
+	}
 }
 
 // program returns a command's program. One with a slash is relative to the file, and any other is on PATH.

@@ -106,7 +106,7 @@ func (l *loader) validate() {
 	)
 	for _, p := range problemsOf(l.file.Team.Validate()) {
 		at, key := l.place(p.Field)
-		l.fail(at, "%s%s", key, words.Replace(p.Message))
+		l.fail(at, "%s%s", key, words.Replace(strings.TrimPrefix(p.Message, key)))
 	}
 }
 

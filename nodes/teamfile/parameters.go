@@ -44,26 +44,27 @@ func (p *parameters) template(at *yamltree.Node, text string) template.Template 
 func (p *parameters) templates(at *yamltree.Node, texts map[string]string) map[string]template.Template {
 	templates := map[string]template.Template{}
 	for name, text := range texts {
+		p.checkBraces(at.At(name), text)
 		templates[name] = p.template(at.At(name), text)
 	}
 	return templates
 }
 
 func (p *parameters) tree(body *yamltree.Node) any {
-	var checkBraces func(n *yamltree.Node)
-	checkBraces = func(n *yamltree.Node) {
+	var checkQuotes func(n *yamltree.Node)
+	checkQuotes = func(n *yamltree.Node) {
 		for _, pair := range n.Pairs {
 			if _, declared := p.declared.Find(pair.Key.Text); declared && len(n.Pairs) == 1 && pair.Value.Kind == yamltree.Null {
 				p.fail(n, `YAML reads {%s} as a map; put it in quotes`, pair.Key.Text)
 				p.used[pair.Key.Text] = true
 			}
-			checkBraces(pair.Value)
+			checkQuotes(pair.Value)
 		}
 		for _, item := range n.Items {
-			checkBraces(item)
+			checkQuotes(item)
 		}
 	}
-	checkBraces(body)
+	checkQuotes(body)
 	return body.Value(func(n *yamltree.Node) any { return p.template(n, n.Text) })
 }
 

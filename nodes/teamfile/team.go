@@ -24,7 +24,7 @@ func (l *loader) team(ctx context.Context, prefix string, spec teamSpec, inherit
 	l.places[prefix+"Workers"] = spec.At("agents")
 	l.places[prefix+"Budget"] = o.At("budget")
 	t := nodes.Team{
-		Name:       strings.TrimSpace(spec.Name),
+		Name:       strings.Join(strings.Fields(spec.Name), " "), // A no-break space must not make it another graph.
 		Context:    strings.TrimSpace(spec.Context),
 		Supervisor: l.supervisor(prefix+"Supervisor", o, inherited),
 		ReviewPlan: o.ReviewPlan,
@@ -161,7 +161,7 @@ func workerIDs(spec teamSpec) []string {
 
 var (
 	// A word starts at the A of "billingAgent" and of "HRAgent", but not at the I of "APIs".
-	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
+	wordStart = regexp.MustCompile(`([a-z])([A-Z])|([A-Z0-9])([A-Z][a-z]{2})`)
 	asciiWord = regexp.MustCompile(`[a-z0-9]+`)
 )
 

@@ -48,8 +48,8 @@ type File struct {
 	// Version and Migrations are for [graph.Builder.SetVersion].
 	Version    int
 	Migrations []graph.Migration
-	// Warnings lists documents that were skipped and, from [Check], what [Load]
-	// would miss on this machine, such as an unset variable.
+	// Warnings lists what may be a mistake, such as a document that was skipped. From
+	// [Check] it also has what [Load] would miss here, such as an unset variable.
 	Warnings []Problem
 
 	servers []io.Closer

@@ -49,6 +49,7 @@ func (l *loader) declareTools() {
 			source = toolSource{server: l.server(spec)}
 		default:
 			source.tools[0] = l.declaredTool(name, spec)
+			l.apply(new(source.tools[0]), spec.Node, spec.toolSettings) // To check them even if no agent uses it.
 		}
 		l.tools[name] = source
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -66,7 +67,8 @@ func dial(ctx context.Context, s Server, secrets *secret.Set) (*connection, erro
 
 // failed explains the error of a request, and notes whether it ended the connection.
 func (c *connection) failed(err error) error {
-	if !errors.Is(err, sdk.ErrConnectionClosed) && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) {
+	endings := []error{sdk.ErrConnectionClosed, sdk.ErrSessionMissing, io.EOF, syscall.EPIPE}
+	if !slices.ContainsFunc(endings, func(ending error) bool { return errors.Is(err, ending) }) {
 		return err
 	}
 	c.broken.Store(true)
@@ -94,6 +96,9 @@ func (c *connection) close() error {
 
 const maxResponse = 32 << 20
 
+// refusedKey holds a flag that is set when the server turns that context's own request away.
+type refusedKey struct{}
+
 // withHeaders is a transport that adds them, and bounds each response.
 type withHeaders map[string]string
 
@@ -105,6 +110,9 @@ func (h withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := http.DefaultTransport.RoundTrip(r)
 	if err == nil {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxResponse)
+		if refused, ok := r.Context().Value(refusedKey{}).(*atomic.Bool); ok && r.Method == http.MethodPost {
+			refused.Store(response.StatusCode == http.StatusNotFound)
+		}
 	}
 	return response, err
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -55,6 +56,7 @@ type Client struct {
 
 	life    context.Context // Ends with Close.
 	close   context.CancelFunc
+	calls   sync.RWMutex
 	mu      sync.Mutex
 	current *connection
 }
@@ -85,6 +87,8 @@ func (c *Client) Tools() []nodes.Tool { return slices.Clone(c.tools) }
 // and, if it does not end by itself within seconds, is killed.
 func (c *Client) Close() error {
 	c.close()
+	c.calls.Lock() // They return first, or they would wait for the server's goodbye.
+	defer c.calls.Unlock()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.current == nil {
@@ -100,15 +104,19 @@ func (c *Client) Close() error {
 
 // use calls fn with a live session.
 func (c *Client) use(ctx context.Context, fn func(context.Context, *sdk.ClientSession) error) error {
-	ctx, cancel := context.WithCancel(ctx)
+	c.calls.RLock()
+	defer c.calls.RUnlock()
+	var refused atomic.Bool
+	ctx, cancel := context.WithCancel(context.WithValue(ctx, refusedKey{}, &refused))
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
 	conn, err := c.connection(ctx)
 	if err == nil {
 		err = fn(ctx, conn.session)
 	}
-	if errors.Is(err, sdk.ErrSessionMissing) && conn != nil {
-		// The server has forgotten us, as after a restart, so it did not take the request.
+	if errors.Is(err, sdk.ErrSessionMissing) && refused.Load() && conn != nil {
+		// The server has forgotten us, as after a restart. Calls that it had taken
+		// before get the same error, and only one that it refused may be sent again.
 		conn.broken.Store(true)
 		if conn, err = c.connection(ctx); err == nil {
 			err = fn(ctx, conn.session)

@@ -144,35 +144,50 @@ func TestACrashFailsOneCallAndTheNextRestarts(t *testing.T) {
 	}
 }
 
-func TestAnHTTPServerMayRestart(t *testing.T) {
+// hanging returns a server whose tool "hang" signals each call, and ends when released.
+func hanging() (server *sdk.Server, started chan bool, release func()) {
+	server, started = mcptest.Server(), make(chan bool, 9)
+	released, release := context.WithCancel(context.Background())
+	sdk.AddTool(server, &sdk.Tool{Name: "hang"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+		started <- true
+		<-released.Done()
+		return nil, nil, nil
+	})
+	return server, started, release
+}
+
+func TestAfterARestartOnlyARefusedCallIsSentAgain(t *testing.T) {
+	server, started, release := hanging()
 	var handler atomic.Value
-	first := mcptest.Server()
-	handler.Store(mcptest.Handler(first))
+	handler.Store(mcptest.Handler(server))
 	c := connect(t, mcp.Server{Headers: map[string]string{"Authorization": "Bearer x"}, URL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer x" {
 			t.Error("a request lacks the header")
 		}
 		handler.Load().(http.Handler).ServeHTTP(w, r)
 	}))})
-	handler.Store(mcptest.Handler(mcptest.Server()))
-	for session := range first.Sessions() {
+	taken := make(chan error)
+	go func() {
+		_, err := call(t.Context(), c, "hang", `{}`)
+		taken <- err
+	}()
+	<-started
+	old := slices.Collect(server.Sessions())
+	handler.Store(mcptest.Handler(server)) // It knows no session.
+	gives(t, c, "echo", `{"text":"again"}`, "again")
+	release()
+	if err := <-taken; len(started) > 0 {
+		t.Errorf("a call that the server had taken was sent again, and gave %v", err)
+	}
+	for _, session := range old {
 		session.Close()
 	}
-	gives(t, c, "echo", `{"text":"again"}`, "again")
 }
 
 func TestCallsEndWithTheirContextOrClose(t *testing.T) {
-	server, started, release := mcptest.Server(), make(chan bool), make(chan bool)
-	sdk.AddTool(server, &sdk.Tool{Name: "hang"}, func(ctx context.Context, _ *sdk.CallToolRequest, _ struct{}) (*sdk.CallToolResult, any, error) {
-		started <- true
-		select {
-		case <-ctx.Done():
-		case <-release:
-		}
-		return nil, nil, errors.New("ended")
-	})
+	server, started, release := hanging()
 	c := connect(t, mcp.Server{URL: serve(t, mcptest.Handler(server))})
-	defer close(release)
+	defer release()
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { <-started; cancel() }()
 	if _, err := call(ctx, c, "hang", `{}`); !errors.Is(err, context.Canceled) {

@@ -70,7 +70,7 @@ func (f *answerFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.approve, "approve", false, "say yes to the open question")
 	flags.StringVar(&f.reason, "reject", "", "say no to the open question, and `WHY`")
 	flags.StringArrayVar(&f.values, "answer", nil, "answer one question, as `QID=JSON`; text needs no JSON quotes (repeatable)")
-	flags.StringVar(&f.question, "question", "", "the `QID` to approve or reject, when several are open")
+	flags.StringVar(&f.question, "question", "", "the `QID` to approve or reject; needed when several are open")
 	flags.BoolVar(&f.all, "all", false, "approve or reject every open yes-or-no question")
 	flags.StringVar(&f.by, "by", "", "the `name` to record with the answer (default your user name)")
 	cmd.MarkFlagsMutuallyExclusive("approve", "reject", "answer")

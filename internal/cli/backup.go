@@ -19,17 +19,18 @@ func (a *app) backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Copy the store to a file",
-		Long: `Copy the store to a file, which is a store like any other. From PostgreSQL it
-copies run by run while the workers go on, each run as of one moment.`,
+		Long: `Copy the store to a file, which is a store like any other. Through --server and
+from PostgreSQL it copies run by run while they go on, each as of one moment.`,
 		Example: `  reeve backup monday.db
+  reeve backup monday.db --server http://127.0.0.1:7338
   reeve backup monday.db --db postgres://localhost/shop`,
 		Args: takes(1, 1),
-		RunE: a.onStore(reading, func(ctx context.Context, runs *graph.Runs, args []string) (err error) {
+		RunE: a.onRuns(reading, func(ctx context.Context, runs runSource, args []string) (err error) {
 			to.path = args[0]
 			if err := to.check(a.place.db); err != nil {
 				return err
 			}
-			if file, ok := runs.Store().(*checkpoint.Bolt); ok {
+			if file, ok := a.store.(*checkpoint.Bolt); ok {
 				err = file.Backup(ctx, to.path)
 			} else {
 				err = copyRuns(ctx, runs, to.path)
@@ -49,7 +50,7 @@ copies run by run while the workers go on, each run as of one moment.`,
 }
 
 // copyRuns makes a store file of any store's runs, and puts it at path only if it is complete.
-func copyRuns(ctx context.Context, from *graph.Runs, path string) error {
+func copyRuns(ctx context.Context, from runSource, path string) error {
 	dir, err := os.MkdirTemp(filepath.Dir(path), ".reeve-backup-*")
 	if err != nil {
 		return err

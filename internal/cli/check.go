@@ -75,7 +75,7 @@ func (a *app) check(ctx context.Context, paths []string, model string) (err erro
 }
 
 func (a *app) checkTeam(path, model string, store checkpoint.Store) (found checked, g graph.Untyped, err error) {
-	found.File = path
+	found.File = hideSecrets(path)
 	file, err := outlineTeam(path, model)
 	if err == nil {
 		g, err = compileTeam(file, store)

@@ -44,11 +44,12 @@ func Main(version string, args []string) int {
 
 	a := &app{version: version, out: terminal.NewWriter(os.Stdout), log: terminal.NewWriter(os.Stderr)}
 	slog.SetDefault(slog.New(slog.NewTextHandler(a.log, nil)))
+	var cobraText strings.Builder
 	root := a.root()
 	root.SetArgs(args)
 	root.SetErr(a.log)
-	var cobraText strings.Builder
 	root.SetOut(&cobraText)
+	refuseUnknownTopics(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.began {
@@ -62,7 +63,7 @@ func Main(version string, args []string) int {
 	for _, closer := range slices.Backward(a.closers) {
 		err = errors.Join(err, closer())
 	}
-	return a.exit(err)
+	return a.exit(ctx, err)
 }
 
 // atExit has closer called when the command ends, before those that were added earlier.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/reeve-go/reeve/graph"
@@ -47,7 +48,7 @@ func exitCode(err error) int {
 		return coded.code
 	}
 	mistakes := []error{
-		graph.ErrNotFound, graph.ErrExists, graph.ErrNotDone, graph.ErrBadAnswer,
+		graph.ErrNotFound, graph.ErrExists, graph.ErrNotDone, graph.ErrBadAnswer, graph.ErrIncompatible,
 		api.ErrBadRequest, api.ErrNoGraph, fs.ErrNotExist, fs.ErrExist,
 	}
 	if slices.ContainsFunc(mistakes, func(mistake error) bool { return errors.Is(err, mistake) }) {
@@ -57,16 +58,19 @@ func exitCode(err error) int {
 }
 
 // exit reports how the command ended and returns its exit code.
-func (a *app) exit(err error) int {
+func (a *app) exit(ctx context.Context, err error) int {
 	if lost := a.out.Err(); lost != nil && !readerLeft(lost) {
 		err = &exitError{exitFailed, fmt.Errorf("cannot write the result: %w", lost)}
 	}
 	if err == nil {
 		return exitDone
 	}
-	code, message := exitCode(err), hideSecrets(err.Error())
-	if errors.Is(err, context.Canceled) {
+	code, message := exitCode(err), hideSecrets(strings.TrimSpace(err.Error()))
+	switch {
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
 		message = "interrupted"
+	case errors.Is(err, api.ErrUnauthorized):
+		message = "the server wants a valid token; put it in " + tokenVariable
 	}
 	if message == "" {
 		return code

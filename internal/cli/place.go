@@ -53,7 +53,7 @@ func (p *place) settle() error {
 	case p.given("server") && p.server == "":
 		return errors.New("--server is empty")
 	case !p.isPostgres() && likeDatabase.MatchString(p.db):
-		return errors.New("--db takes a file, or a URL such as postgres://user:password@host:5432/database")
+		return errors.New("--db takes a file, or a URL such as postgres://user@host:5432/database")
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve-go/reeve/graph"
-	"github.com/reeve-go/reeve/internal/terminal"
 )
 
 func (a *app) pruneCommand() *cobra.Command {
@@ -64,11 +63,11 @@ func (a *app) prune(ctx context.Context, config graph.PruneConfig) error {
 	if config.DryRun {
 		need, verb = reading, "Would prune"
 	}
-	store, err := a.openStore(ctx, need)
+	runs, err := a.openRuns(ctx, need)
 	if err != nil {
 		return err
 	}
-	pruned, err := graph.NewRuns(store).Prune(ctx, config)
+	pruned, err := runs.Prune(ctx, config)
 	a.printBeside(err, map[string]any{"pruned": append([]graph.Pruned{}, pruned...), "dry_run": config.DryRun}, func() {
 		t := newTable(a.out, "")
 		for _, run := range pruned {
@@ -111,31 +110,4 @@ func (d *age) Set(text string) error {
 	// To the library zero means no condition, but here it was asked for.
 	*d = age(max(parsed, 1))
 	return nil
-}
-
-func (a *app) deleteCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "delete ID...",
-		Short:             "Delete runs for good, whatever their status",
-		Long:              "Delete runs for good, with their histories. A live run has to be cancelled first.",
-		Example:           "  reeve delete ticket-7 ticket-8",
-		Args:              takes(1, anyNumber),
-		ValidArgsFunction: a.completeRuns,
-		RunE: a.onStore(writing, func(ctx context.Context, runs *graph.Runs, ids []string) (refused error) {
-			deleted := []string{}
-			for _, id := range ids {
-				if err := runs.Delete(ctx, id); err != nil {
-					refused = errors.Join(refused, err)
-				} else {
-					deleted = append(deleted, id)
-				}
-			}
-			a.printBeside(refused, map[string]any{"deleted": deleted}, func() {
-				for _, id := range deleted {
-					a.out.Printf("Deleted %s\n", terminal.Line(id))
-				}
-			})
-			return refused
-		}),
-	}
 }

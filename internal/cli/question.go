@@ -41,14 +41,11 @@ func (a *app) suggest(lead, command string) {
 func (a *app) printQuestions(w io.Writer, run storedRun, v advice) {
 	for _, q := range run.Questions {
 		fmt.Fprintf(w, "\n%s\nTo answer:\n", describeQuestion(q))
-		var pick []string
-		if len(run.Questions) > 1 {
-			pick = []string{"--question", q.ID}
-		}
 		switch form := formOf(q); {
 		case form.isYesOrNo():
-			fmt.Fprintf(w, "  %s\n", v.command(append(pick, "--approve")...))
-			fmt.Fprintf(w, "  %s\n", v.command(append(pick, "--reject", "your reason")...))
+			// With the ID in it, a command that is pasted late or twice cannot approve another question.
+			fmt.Fprintf(w, "  %s\n", v.command("--approve", "--question", q.ID))
+			fmt.Fprintf(w, "  %s\n", v.command("--reject", "your reason", "--question", q.ID))
 		case form == prose:
 			fmt.Fprintf(w, "  %s\n", v.command("--answer", q.ID+"=your answer"))
 		default:

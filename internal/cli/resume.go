@@ -37,7 +37,7 @@ resume prints the answer and saves the files.`,
 			if err != nil {
 				return err
 			}
-			return a.resume(ctx, run, &flags)
+			return a.resume(a.traced(ctx, nil), run, &flags)
 		}),
 	}
 	flags.given.addTo(cmd)

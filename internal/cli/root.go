@@ -44,13 +44,30 @@ Exit codes: 0 done, 1 failed or stopped short, 2 bad usage or file, 3 paused.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Teams", a.initCommand(), a.checkCommand(), a.runCommand(), a.resumeCommand())
+	group("Teams", a.initCommand(), a.checkCommand(), a.runCommand(), a.resumeCommand(), a.evalCommand())
 	group("Runs", a.runsCommand(), a.showCommand(), a.historyCommand(), a.dotCommand(),
 		a.answerCommand(), a.forkCommand(), a.pauseCommand(), a.cancelCommand())
 	group("Services", a.serveCommand(), a.workerCommand())
 	group("The store", a.pruneCommand(), a.deleteCommand(), a.compactCommand(), a.backupCommand(),
 		a.verifyCommand(), a.exportCommand(), a.importCommand())
 	return root
+}
+
+// refuseUnknownTopics makes bad usage of what cobra's own commands would answer with help and success.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 }
 
 type runFunc = func(*cobra.Command, []string) error

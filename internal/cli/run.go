@@ -34,7 +34,7 @@ them and exits with 3. Ctrl-C leaves a run that 'reeve resume' carries on.`,
 		Args:              takes(1, 2),
 		ValidArgsFunction: completeTeam,
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			return a.runTurn(ctx, args, id, &work)
+			return a.runTurn(a.traced(ctx, nil), args, id, &work)
 		}),
 	}
 	cmd.Flags().Var(&id, "id", "the run's `ID` (default a random one)")

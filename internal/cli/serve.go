@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -62,7 +61,7 @@ func (a *app) serve(ctx context.Context, paths []string, flags *serveFlags) erro
 	if err != nil {
 		return badUsage("%w", err)
 	}
-	group, ctx := errgroup.WithContext(logRuns(ctx))
+	group, ctx := errgroup.WithContext(a.traced(ctx, slog.Default()))
 	group.Go(func() error {
 		listening := false
 		err := handler.ListenAndServe(ctx, flags.addr, func(url string) {
@@ -81,13 +80,4 @@ func (a *app) serve(ctx context.Context, paths []string, flags *serveFlags) erro
 		return err
 	})
 	return group.Wait()
-}
-
-// logRuns logs each change of a run's status.
-func logRuns(ctx context.Context) context.Context {
-	return graph.Observe(ctx, func(e graph.Event) {
-		if e.Kind == graph.RunEvent && e.Path == "" {
-			slog.Info("run", "id", e.RunID, "graph", e.Graph, "status", cmp.Or(e.Reason, string(e.Status)), "step", e.Step)
-		}
-	})
 }

@@ -38,5 +38,7 @@ agents:
 # tools:
 #   search_notes:
 #     description: Finds the lines of notes.txt that hold a word
+#     parameters:
+#       word: The word to look for
 #     command: [grep, -i, --, "{word}", notes.txt]
 #     approve: true

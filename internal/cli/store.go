@@ -41,6 +41,9 @@ type runSource interface {
 	Fork(ctx context.Context, id string, step int, newID string) (storedRun, error)
 	Pause(ctx context.Context, id string) error
 	Cancel(ctx context.Context, id string) error
+	Delete(ctx context.Context, id string) error
+	Prune(ctx context.Context, config graph.PruneConfig) ([]graph.Pruned, error)
+	Export(ctx context.Context, w io.Writer, ids ...string) (int, error)
 }
 
 func (a *app) openRuns(ctx context.Context, need access) (runSource, error) {
@@ -120,7 +123,7 @@ const readOnlyTransaction = "25006"
 
 func (a *app) checkStore(need access) error {
 	if a.place.server != "" {
-		return badUsage("this command works on the store itself, not through a server; name the store with --db")
+		return badUsage("this command needs the store itself, so name that with --db; while a server holds the file, stop it or work on a 'reeve backup'")
 	}
 	if need != creating && a.storeIsMissing() {
 		return badUsage("there is no store at %s; 'reeve run' makes one, and --db names another", a.place.db)
@@ -142,15 +145,4 @@ func storeError(err error) error {
 		return err
 	}
 	return badUsage("%w", err)
-}
-
-// onStore makes the action of a command that needs the store itself.
-func (a *app) onStore(need access, do func(ctx context.Context, runs *graph.Runs, args []string) error) runFunc {
-	return a.action(func(ctx context.Context, args []string) error {
-		store, err := a.openStore(ctx, need)
-		if err != nil {
-			return err
-		}
-		return do(ctx, graph.NewRuns(store), args)
-	})
 }

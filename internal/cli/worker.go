@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -43,7 +44,7 @@ SIGTERM it hands its runs over and exits.`,
 				a.print(map[string]any{"graphs": names}, func() {})
 				a.log.Printf("Working for %s on %s until Ctrl-C.\n", terminal.Line(strings.Join(names, ", ")), a.place.storeName())
 			}
-			return cluster.Serve(logRuns(ctx), config, graphs...)
+			return cluster.Serve(a.traced(ctx, slog.Default()), config, graphs...)
 		}),
 	}
 	flags.addTo(cmd)

@@ -52,7 +52,7 @@ func quotePowerShell(word string) string {
 	}
 	// PowerShell takes curly quotes for straight ones.
 	special := func(r rune) bool { return strings.ContainsRune("\"$`“”„", r) || steers(r) }
-	return `"` + replace(word, special, func(character string) string {
+	return `"` + replace(strings.ToValidUTF8(word, "\uFFFD"), special, func(character string) string {
 		if r, _ := utf8.DecodeRuneInString(character); steers(r) {
 			return fmt.Sprintf("$([char]%#x)", r)
 		}

@@ -17,8 +17,10 @@ import (
 // fails, nothing is recorded, so check a result inside fn.
 //
 // The record is found by name within the task, or within the enclosing Do. Give
-// different calls, and concurrent ones, different names; repeats of one name are
-// counted. Outside a run, Do just calls fn.
+// different calls, and concurrent ones, different names. Repeats of one name are
+// counted, but a failure is not: in a loop that goes on past failures, put the
+// item's ID in the name, or one item gets another's result. Outside a run, Do just
+// calls fn.
 func Do[T any](ctx context.Context, name string, fn func(context.Context) (T, error)) (T, error) {
 	return perform(ctx, name, fn, false)
 }
@@ -175,8 +177,11 @@ func (e *effect) finish(value json.RawMessage, cause error) (json.RawMessage, []
 		return nil, nil, errTaskEnded
 	}
 	defer e.unlock()
-	if e.waiting && cause == nil { // fn swallowed a pause, so its result is not the real one
+	switch {
+	case e.waiting && cause == nil: // fn swallowed a pause, so its result is not the real one
 		value, cause = nil, ErrPaused
+	case e.waiting && !errors.Is(cause, ErrPaused) && !isPanic(cause):
+		cause = fmt.Errorf("%w: %w", ErrPaused, cause)
 	}
 	stored := &record.Effect{Ref: e.ref, Name: e.name, Value: value, Spend: e.spend}
 	for meter, n := range e.spend {

@@ -110,3 +110,16 @@ func TestAFailedRouterAsksAgainUnderANewID(t *testing.T) {
 	errorIs(t, errOf(g.Resume(t.Context(), "r", wrong)), graph.ErrBadAnswer)
 	done(t)(g.Resume(t.Context(), "r", prompt.Answer(run.Questions[0].ID, "left")))
 }
+
+func TestAnUpdateReachesARoutersFailedSubgraph(t *testing.T) {
+	sub := calling(t, only(func(_ context.Context, s *ledger) error {
+		if s.Text == "" {
+			return errBoom
+		}
+		return nil
+	}))
+	g := inMemory(t, routed(logs("n"), func(ctx context.Context, s ledger) ([]graph.Route, error) { return nil, sub(ctx, &s) }))
+	failed(t)(g.Start(t.Context(), "r", ledger{}))
+	paused(t)(g.Update(t.Context(), "r", func(s *ledger) { s.Text = "fixed" }))
+	done(t)(g.Resume(t.Context(), "r"))
+}

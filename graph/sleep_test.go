@@ -141,7 +141,7 @@ func TestADeadlineGivesTheDefaultAndRefusesALateAnswer(t *testing.T) {
 		}
 		time.Sleep(time.Hour - 1)
 		noError(t, g.Answer(ctx, "in time", answers["in time"]))
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		errorIs(t, g.Answer(ctx, "late", answers["late"]), graph.ErrBadAnswer, "late")
 		errorIs(t, errOf(g.Resume(ctx, "late", answers["late"])), graph.ErrBadAnswer, "late")
 

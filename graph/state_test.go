@@ -47,7 +47,7 @@ func TestNoPointerReachesACommittedState(t *testing.T) {
 	var view *ledger
 	g := inMemory(t, chain(
 		func(_ context.Context, s *ledger) error { s.Log, view = kept, s; return nil },
-		func(_ context.Context, s *ledger) error {
+		func(context.Context, *ledger) error {
 			kept[0], view.Text, view.Marks["late"] = "changed", "changed", 1
 			return nil
 		}))

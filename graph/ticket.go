@@ -65,7 +65,7 @@ func (t *ticket) open() *attempt {
 		return a
 	}
 	a := &attempt{nest: t.nest, ref: record.Ref{Task: int(t.task), Router: int(t.router)}, origin: t.origin, number: 1}
-	a.scope.Context, a.scope.attempt = t.site.Context, a
+	a.scope = scope{Context: t.Context, attempt: a}
 	if t.opened.CompareAndSwap(nil, a) {
 		return a
 	}

@@ -3,6 +3,7 @@ package record
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -111,6 +112,8 @@ func (f *Frame) revise(c *Checkpoint) {
 		for router, scope := range task.Scopes {
 			if router > 0 && c.Cause == CauseUpdate {
 				scope.forget()
+				// Its calls began from the old state, so only what must stay does.
+				maps.DeleteFunc(scope.Calls, func(_ string, call *Frame) bool { return !call.unsettled() })
 			}
 		}
 	}

@@ -21,6 +21,26 @@ func (s *Scope) forget() {
 	s.Generation++
 }
 
+// unsettled reports whether a person may be about to answer a question in the
+// frame, or nobody knows how one of its calls ended.
+func (f *Frame) unsettled() bool {
+	return !f.walk(nil, func(place Place) bool {
+		for _, scope := range place.Task.Scopes {
+			for _, question := range scope.Questions {
+				if question.Answer == nil {
+					return false
+				}
+			}
+			for name, intent := range scope.Intents {
+				if intent.Open && scope.Effects[name] == nil {
+					return false
+				}
+			}
+		}
+		return true
+	})
+}
+
 // Changes reports whether a record of these waits would change the scope.
 func (s *Scope) Changes(waits *Waits) bool {
 	questions, calls := setOf(waits.Questions), setOf(waits.Calls)

@@ -27,12 +27,13 @@ func (t *Telemetry) beginEffect(ctx context.Context, e graph.Event) graph.Span {
 		return t.beginTool(ctx, e, name)
 	}
 	d, inTask := ctx.Value(delegationKey{t}).(*delegation)
-	if _, isTry := effectname.Try(e.Name); isTry && inTask {
-		if span := d.open(); span != nil {
-			return graph.Span{Context: trace.ContextWithSpan(ctx, span)}
+	if inTask {
+		if _, isTry := effectname.Try(e.Name); isTry { // After a pause it is the first sign of a subtask.
+			d.open()
 		}
+		ctx = d.enclose(ctx)
 	}
-	return graph.Span{End: func(e graph.Event) {
+	return graph.Span{Context: ctx, End: func(e graph.Event) {
 		for _, note := range e.Notes {
 			if inTask {
 				d.take(note)
@@ -90,6 +91,9 @@ func (t *Telemetry) endModel(ctx context.Context, e graph.Event, how ending, cal
 		slog.Int64("input_tokens", call.InputTokens), slog.Int64("output_tokens", call.OutputTokens))
 }
 
+// rejection begins the error that is noted for a call that a person refused.
+const rejection = "A person rejected this call"
+
 type toolKey struct{ *Telemetry }
 
 // toolCall holds a call's note, once there is one.
@@ -109,6 +113,9 @@ func (t *Telemetry) beginTool(ctx context.Context, e graph.Event, name string) g
 			noted.take(note)
 		}
 		call := noted.Load()
+		if call != nil && strings.HasPrefix(call.Error, rejection) {
+			call, e.Status = nil, "rejected"
+		}
 		if call == nil {
 			endUnmade(ctx, e, "tool "+name)
 			return
@@ -135,9 +142,9 @@ func callStatus(ctx context.Context, cause string) graph.Status {
 	return graph.Failed
 }
 
-// endUnmade ends the span of a call that waits for a person, was cut short, or did
-// not start because a budget is spent. It gets no operation and another name, so
-// that each call that is made can be counted once.
+// endUnmade ends the span of a call that waits for a person, was refused or cut
+// short, or did not start because a budget is spent. It gets no operation and another
+// name, so that each call that is made can be counted once.
 func endUnmade(ctx context.Context, e graph.Event, what string) {
 	status := e.Status
 	switch status {

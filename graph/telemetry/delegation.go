@@ -37,6 +37,17 @@ func (d *delegation) open() trace.Span {
 	return d.span
 }
 
+// enclose moves work from directly under the task's span to under the subtask's.
+// A worker does all its work in effects, so none is missed.
+func (d *delegation) enclose(ctx context.Context) context.Context {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.span == nil || !trace.SpanContextFromContext(ctx).Equal(trace.SpanContextFromContext(d.task)) {
+		return ctx
+	}
+	return trace.ContextWithSpan(ctx, d.span)
+}
+
 // take puts a note on the span if it is about this subtask, and returns it.
 func (d *delegation) take(note graph.Note) (notes.Delegation, bool) {
 	sub, ok := decode[notes.Delegation](note, notes.DelegationName)

@@ -57,6 +57,9 @@ func read(r io.Reader, source string) ([]Case, error) {
 		if line == "" || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") {
 			continue
 		}
+		if strings.HasPrefix(line, "[") { // Every line of it would be an error.
+			return nil, fmt.Errorf("%s: line %d: it is a JSON list; put one object on each line, with no list around them", source, i+1)
+		}
 		c, err := parseCase(line)
 		if c.Line = i + 1; err != nil {
 			problems = append(problems, fmt.Errorf("%s: line %d: %w", source, c.Line, err))
@@ -140,7 +143,7 @@ func decodeObject(data []byte, fields map[string]field) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if first, _ := decoder.Token(); first != json.Delim('{') {
-		return errors.New("it is not a JSON object; put one on each line, with no list around them")
+		return errors.New("it is not a JSON object")
 	}
 	seen := map[string]bool{}
 	for decoder.More() {

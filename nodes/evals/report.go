@@ -24,12 +24,12 @@ type Report struct {
 	Routing Score `json:"routing,omitzero"`
 	Merging Score `json:"merging,omitzero"`
 	// Workers scores each worker that has briefs.
-	Workers map[string]Score `json:"workers,omitempty"`
+	Workers map[string]Score `json:"workers"`
 	// Confusion counts requests by who should have got them, and then by who did.
 	// Several workers are joined by "+", none is "(none)", and a breakdown is "(error)".
-	Confusion map[string]map[string]int `json:"confusion,omitempty"`
+	Confusion map[string]map[string]int `json:"confusion"`
 	// Routers splits Routing by [Result.DecidedBy].
-	Routers map[string]Score `json:"routers,omitempty"`
+	Routers map[string]Score `json:"routers"`
 	// Usage leaves out the baseline's.
 	Usage Usage `json:"usage"`
 

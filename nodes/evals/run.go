@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/tmc/langchaingo/llms"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
@@ -35,7 +33,7 @@ type Config struct {
 	// returns the case's result for it, or the case's report for its worker.
 	RealTools bool
 
-	// Progress, if set, is called after each case, one call at a time.
+	// Progress, if set, is called after each case, on the goroutine that called [Run].
 	Progress func(done, total int)
 }
 
@@ -54,23 +52,24 @@ func Run(ctx context.Context, team nodes.Team, cases []Case, cfg Config) (*Repor
 	if err != nil {
 		return nil, err
 	}
-	results := make([]caseResults, len(cases))
-	var group errgroup.Group
-	group.SetLimit(cmp.Or(cfg.Parallel, 4))
-	var mu sync.Mutex
-	done := 0
-	for i, c := range cases {
-		group.Go(func() error {
-			results[i] = e.evaluate(ctx, i+1, c)
-			mu.Lock()
-			defer mu.Unlock()
-			if done++; cfg.Progress != nil && ctx.Err() == nil {
-				cfg.Progress(done, len(cases))
-			}
-			return nil
-		})
+	results, next, finished := make([]caseResults, len(cases)), make(chan int, len(cases)), make(chan struct{}, len(cases))
+	for i := range cases {
+		next <- i
 	}
-	_ = group.Wait() // A case's error is in its result.
+	close(next)
+	for range min(cmp.Or(cfg.Parallel, 4), len(cases)) {
+		go func() {
+			for i := range next {
+				results[i] = e.evaluate(ctx, i+1, cases[i])
+				finished <- struct{}{}
+			}
+		}()
+	}
+	for done := range cases {
+		if <-finished; cfg.Progress != nil && ctx.Err() == nil {
+			cfg.Progress(done+1, len(cases))
+		}
+	}
 	report := summarise(cases, results, cfg)
 	if ctx.Err() != nil {
 		return report, fmt.Errorf("evals: %w", context.Cause(ctx))

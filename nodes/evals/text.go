@@ -147,12 +147,16 @@ func (r *Report) writeVerdict(w io.Writer) {
 		approved, refused = append(approved, result.Approved...), append(refused, result.Refused...)
 	}
 	if len(approved) > 0 {
-		fmt.Fprintf(w, "Approved %d times, as the cases say: %s.\n", len(approved), strings.Join(sortedSet(approved), ", "))
+		fmt.Fprintf(w, "Approved, as the cases say: %s.\n", strings.Join(sortedSet(approved), ", "))
 	}
 	if len(refused) > 0 {
-		fmt.Fprintf(w, "Refused %d times, for lack of \"approve\" in the case: %s.\n", len(refused), strings.Join(sortedSet(refused), ", "))
+		fmt.Fprintf(w, "Refused, for lack of \"approve\" in the case: %s.\n", strings.Join(sortedSet(refused), ", "))
 	}
-	fmt.Fprintf(w, "Used %s.\n", r.Usage.text())
+	besides := ""
+	if r.Baseline != nil {
+		besides = ", besides the baseline"
+	}
+	fmt.Fprintf(w, "Used %s%s.\n", r.Usage.text(), besides)
 	fmt.Fprintf(w, "%d of %d cases are right, and %d broke down.\n", r.Correct, r.Total, r.Errors)
 	if err := r.Err(); err != nil {
 		fmt.Fprintf(w, "FAIL: %s\n", strings.TrimPrefix(err.Error(), "evals: "))

@@ -104,6 +104,9 @@ func TestTheVariablesChooseWhatIsSent(t *testing.T) {
 		"an endpoint": {[]string{endpoint, "OTEL_EXPORTER_OTLP_HEADERS=x-key=k7"}, map[string][]string{
 			"/v1/traces": {"k7", "invoke_workflow team", "invoke_agent echo", "1.2.3", "!private words"}, "/v1/metrics": {"k7", "reeve.steps"},
 		}},
+		"JSON": {[]string{endpoint, "OTEL_EXPORTER_OTLP_PROTOCOL=http/json"}, map[string][]string{
+			"/v1/traces": {`"invoke_agent echo"`}, "/v1/metrics": {"reeve.steps"},
+		}},
 		"gRPC": {[]string{endpoint, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc"}, map[string][]string{
 			grpcPath + "trace.v1.TraceService/Export": {"invoke_agent echo"}, grpcPath + "metrics.v1.MetricsService/Export": {"reeve.steps"},
 		}},

@@ -14,6 +14,8 @@ const (
 	off      protocol = ""
 	overHTTP protocol = "http/protobuf"
 	overGRPC protocol = "grpc"
+	// overJSON is for traces. The exporter of metrics has only protobuf, and sends that.
+	overJSON protocol = "http/json"
 )
 
 func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
@@ -44,8 +46,8 @@ func protocolFor(signal string) (protocol, error) {
 	}
 	protocolName, chosen := otlp(signal, "PROTOCOL")
 	over := cmp.Or(protocol(strings.ToLower(chosen)), overHTTP)
-	if over != overHTTP && over != overGRPC {
-		return off, fmt.Errorf("%s is %q; it may be %s or %s", protocolName, chosen, overHTTP, overGRPC)
+	if over != overHTTP && over != overJSON && over != overGRPC {
+		return off, fmt.Errorf("%s is %q; it may be %s, %s or %s", protocolName, chosen, overHTTP, overJSON, overGRPC)
 	}
 	return over, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -137,7 +138,7 @@ func TestPruneKeepsTheNewestCheckpointsWhole(t *testing.T) {
 		same(t, "pruned again", prunedIDs(t, g.Runs(), graph.PruneConfig{Keep: keep}), nil)
 
 		g = restart()
-		same(t, "history", history(t, g, "r"), all[oldest:])
+		same(t, "the history is whole", reflect.DeepEqual(history(t, g, "r"), all[oldest:]), true) // cmp is slow on so many bytes
 		same(t, "run", done(t)(g.Load(ctx, "r")), want)
 		errorIs(t, errOf(g.LoadAt(ctx, "r", oldest-1)), graph.ErrNotFound)
 		fork, err := g.Fork(ctx, "r", oldest, "fork")

@@ -2,6 +2,7 @@ package graph_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,16 +15,21 @@ import (
 
 const crashingStoreVariable = "REEVE_TEST_CRASHING_STORE"
 
-// Every run is at work whenever the process dies, unless Serve keeps them apart.
+// Both runs are at work whenever the process dies, unless Serve keeps them apart.
 func TestServeSetsAsideOnlyTheRunThatKillsTheProcess(t *testing.T) {
 	if path := os.Getenv(crashingStoreVariable); path != "" {
 		serveUntilKilled(t, path)
 		return
 	}
 	t.Parallel()
+	setAside(t, map[string]string{"poison": "one", "innocent": "one"})
+	setAside(t, map[string]string{"poison": "one", "innocent": "two"})
+}
+
+// setAside takes the name of each run's graph.
+func setAside(t *testing.T, graphs map[string]string) {
 	ctx, d := t.Context(), newDisk(t)
 	store := d.reopen()
-	graphs := map[string]string{"poison": "one", "neighbour": "one", "stranger": "two"}
 	for id, name := range graphs {
 		noError(t, compile(t, lone(name, logs("")), store).Submit(ctx, id, ledger{}))
 	}
@@ -49,7 +55,7 @@ func TestServeSetsAsideOnlyTheRunThatKillsTheProcess(t *testing.T) {
 			logIs(t, done(t)(g.Load(ctx, id)), "survived")
 			continue
 		}
-		errorIs(t, fmt.Errorf("%s", failed(t)(g.Load(ctx, id)).Error), nil, "set aside", "5 times")
+		errorIs(t, errors.New(failed(t)(g.Load(ctx, id)).Error), nil, "set aside", "5 times")
 		logIs(t, done(t)(g.Resume(ctx, id)), "fixed")
 	}
 }
@@ -59,20 +65,19 @@ func serveUntilKilled(t *testing.T, path string) {
 	noError(t, err)
 	defer func() { noError(t, store.Close()) }()
 	together := os.Getenv("DEATHS") == "0" || os.Getenv("DEATHS") == "1"
-	innocents, poisoned := make(chan struct{}, 2), make(chan struct{})
+	innocent, poisoned := make(chan struct{}), make(chan struct{})
 	node := func(ctx context.Context, s *ledger) error {
 		if graph.RunID(ctx) == "poison" {
 			close(poisoned)
 			if together {
-				<-innocents
-				<-innocents
+				<-innocent
 			}
 			time.Sleep(50 * time.Millisecond) // time for an innocent run to start, if it may
 			self, _ := os.FindProcess(os.Getpid())
 			_ = self.Kill()
 			select {}
 		}
-		if innocents <- struct{}{}; together {
+		if close(innocent); together {
 			select {}
 		}
 		select {

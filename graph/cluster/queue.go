@@ -63,7 +63,7 @@ func openQueue(ctx context.Context, store *postgres.Store, schema string, d *dis
 		return nil
 	})
 	workers := river.NewWorkers()
-	for _, g := range graphs {
+	for _, g := range graphs { // AddWorker would take the kind from a zero value
 		river.AddWorkerArgs(workers, stretch{dispatch.Run{Graph: g.Name()}}, work)
 	}
 	logger := slog.New(warningsOnly{slog.Default().Handler()})

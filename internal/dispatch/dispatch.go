@@ -24,19 +24,19 @@ type Config struct {
 
 const defaultMaxRuns = 64
 
-// Graph and Runs are graph.Untyped and graph.Runs, whose package imports this one.
-type (
-	Graph[R Runs] interface {
-		comparable
-		Name() string
-		Runs() R
-		Advance(ctx context.Context, id string) error
-	}
-	Runs interface {
-		Store() checkpoint.Store
-		List(ctx context.Context, query checkpoint.Query) iter.Seq2[checkpoint.Info, error]
-	}
-)
+// Graph is graph.Untyped, whose package imports this one.
+type Graph[R Runs] interface {
+	comparable
+	Name() string
+	Runs() R
+	Advance(ctx context.Context, id string) error
+}
+
+// Runs is graph.Runs.
+type Runs interface {
+	Store() checkpoint.Store
+	List(ctx context.Context, query checkpoint.Query) iter.Seq2[checkpoint.Info, error]
+}
 
 type source struct {
 	Runs

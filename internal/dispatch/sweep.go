@@ -15,6 +15,8 @@ const (
 	pageSize = 4096
 	// maxRest bounds the rest after a slow listing.
 	maxRest = time.Second
+	// followUp is how soon runs that were due are looked at again, whatever the poll.
+	followUp = time.Second
 )
 
 // Sweep gives take the due runs, oldest first, whenever there are any. It returns
@@ -42,6 +44,7 @@ func (d *Dispatcher) Sweep(ctx context.Context, take func(due []Run) error) erro
 			if err := take(found.due); ctx.Err() == nil {
 				d.complain(&complaints, err)
 			}
+			found.lookAgainBy(time.Now().Add(followUp))
 		}
 		sleepUntil(ctx, rested, nil)
 		sleepUntil(ctx, found.next, d.roused)
@@ -63,6 +66,12 @@ type findings struct {
 	next time.Time
 }
 
+func (f *findings) lookAgainBy(t time.Time) {
+	if t.Before(f.next) {
+		f.next = t
+	}
+}
+
 // list looks as far ahead as the next poll, which is how timers fire on time.
 func (d *Dispatcher) list(ctx context.Context, graph string, s *source, found *findings) (failure error) {
 	for info, err := range s.List(ctx, checkpoint.Query{Graph: graph, Due: found.next, Limit: pageSize}) {
@@ -79,10 +88,10 @@ func (d *Dispatcher) list(ctx context.Context, graph string, s *source, found *f
 		if wake := info.Wake.Add(time.Microsecond); info.Posted == info.Acked && wake.After(at) {
 			at = wake
 		}
-		if !at.After(found.now) {
+		if at.After(found.now) {
+			found.lookAgainBy(at)
+		} else {
 			found.due = append(found.due, run)
-		} else if at.Before(found.next) {
-			found.next = at
 		}
 	}
 	return failure

@@ -48,6 +48,8 @@ var (
 	ErrTokenLimit = errors.New("token limit reached")
 )
 
+var errCutOff = errors.New("the reply was cut off at its token limit; ask for less, or raise MaxReplyTokens")
+
 // Reply answers the conversation, and appends its turns to history. Each call
 // in what it appends has exactly one result, also if it returns an error. Call it
 // from a node, and return its error. Outside a run it records nothing and cannot ask.

@@ -52,7 +52,7 @@ func TestTokensStreamAsEvents(t *testing.T) {
 	run := must(g.Start(ctx, runID, hello()))
 	equal(t, "pieces", len(pieces), 3)
 	equal(t, "text", strings.Join(pieces, ""), "one two three")
-	equal(t, "meters", run.Meters, map[string]int64{"tokens": 8, "input_tokens": 5, "output_tokens": 3})
+	equal(t, "meters", run.Meters, map[string]int64{"tokens": 8, "tokens@any": 8, "input_tokens": 5, "output_tokens": 3})
 }
 
 func TestAgentLimits(t *testing.T) {

@@ -22,19 +22,34 @@ func failedBefore(subtasks []Subtask, d Delegation) (Subtask, bool) {
 	return Subtask{}, false
 }
 
-// forbids says why the model may not make the delegation, or returns "".
-func (a Authority) forbids(s *State, d Delegation) string {
-	current := s.Current()
-	if a.NoRetry && hasFailed(current, d.Worker) {
-		return fmt.Sprintf("subtask %q: %s has failed, and you may not retry it", d.ID, d.Worker)
+// forbids says why the model may not make the plan, or returns "".
+func (a Authority) forbids(s *State, plan []Subtask) string {
+	current, blockers := s.Current(), s.blockers()
+	// Code cannot tell a reworded goal from new work. So while a required subtask
+	// stands failed, NoReassign allows only its own worker, and what waits for that.
+	var standing []Subtask
+	for _, gap := range s.gaps() {
+		if gap.Status == Failed && slices.Contains(blockers, gap.ID) {
+			standing = append(standing, gap)
+		}
 	}
-	if !a.NoReassign {
-		return ""
-	}
-	before, again := failedBefore(current, d)
-	newcomer := !slices.ContainsFunc(current, func(sub Subtask) bool { return sub.firstWorker() == d.Worker })
-	if again && before.firstWorker() != d.Worker || newcomer && len(s.blockers()) > 0 {
-		return fmt.Sprintf("subtask %q: you may not reassign failed work to %s", d.ID, d.Worker)
+	allowed := map[string]bool{}
+	for _, sub := range plan {
+		if a.NoRetry && hasFailed(current, sub.Worker) {
+			return fmt.Sprintf("subtask %q: %s has failed, and you may not retry it", sub.ID, sub.Worker)
+		}
+		if !a.NoReassign {
+			continue
+		}
+		if before, again := failedBefore(current, sub.Delegation); again && before.firstWorker() != sub.Worker {
+			return fmt.Sprintf("subtask %q: you may not reassign failed work to %s", sub.ID, sub.Worker)
+		}
+		allowed[sub.ID] = len(standing) == 0 ||
+			slices.ContainsFunc(standing, func(failed Subtask) bool { return failed.firstWorker() == sub.Worker }) ||
+			slices.ContainsFunc(sub.After, func(id string) bool { return allowed[id] })
+		if !allowed[sub.ID] {
+			return fmt.Sprintf("subtask %q: you may not reassign failed work, so %s gets none while %q stands failed", sub.ID, sub.Worker, standing[0].ID)
+		}
 	}
 	return ""
 }

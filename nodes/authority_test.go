@@ -16,12 +16,13 @@ func TestAuthorityIsEnforcedByCode(t *testing.T) {
 		reply     modeltest.Reply
 		want      string
 	}{
-		"retry":             {nodes.Authority{NoRetry: true}, delegate(task("a", "x", "g")), "may not retry"},
-		"reworded retry":    {nodes.Authority{NoRetry: true}, delegate(task("z", "x", "other words")), "may not retry"},
-		"reassign":          {nodes.Authority{NoReassign: true}, delegate(task("z", "y", "G")), "may not reassign"},
-		"reworded reassign": {nodes.Authority{NoReassign: true}, delegate(task("z", "spare", "other words")), "may not reassign"},
-		"abort":             {nodes.Authority{NoAbort: true}, modeltest.Call("abort", args{"reason": "r"}), "may not abort"},
-		"question":          {nodes.Authority{NoQuestions: true}, modeltest.Call("ask_user", args{"question": "?"}), "may not ask"},
+		"retry":                      {nodes.Authority{NoRetry: true}, delegate(task("a", "x", "g")), "may not retry"},
+		"reworded retry":             {nodes.Authority{NoRetry: true}, delegate(task("z", "x", "other words")), "may not retry"},
+		"reassign":                   {nodes.Authority{NoReassign: true}, delegate(task("z", "y", "G")), "may not reassign"},
+		"reworded reassign":          {nodes.Authority{NoReassign: true}, delegate(task("z", "spare", "other words")), "may not reassign"},
+		"reworded for a busy worker": {nodes.Authority{NoReassign: true}, delegate(task("z", "y", "other words")), "may not reassign"},
+		"abort":                      {nodes.Authority{NoAbort: true}, modeltest.Call("abort", args{"reason": "r"}), "may not abort"},
+		"question":                   {nodes.Authority{NoQuestions: true}, modeltest.Call("ask_user", args{"question": "?"}), "may not ask"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := modeltest.New(delegate(task("a", "x", "g"), task("b", "y", "h")), c.reply, c.reply)
@@ -91,4 +92,12 @@ func TestNewInputsOrANewRequestAreNoStall(t *testing.T) {
 	equal(t, "subtasks", len(ended(t, run, nodes.Completed).Subtasks), 5)
 	contains(t, m.Requests()[3].Last().Text, `"t3" repeats "t1"`)
 	equal(t, "subtasks", len(ended(t, nextTurn(t, g, "again"), nodes.Completed).Subtasks), 6)
+}
+
+func TestNoReassignAllowsARetryAndWhatWaitsForIt(t *testing.T) {
+	x := agentWorker("x", modeltest.New(modeltest.Fail(errors.New("overloaded")), modeltest.Text("ok")))
+	plan := delegate(task("a", "x", "g"), task("b", "y", "h", "a"))
+	team := ledBy(modeltest.New(plan, plan, delegate(task("c", "y", "more")), finish("ok")), x, echo("y"))
+	team.Authority.NoReassign = true
+	equal(t, "registry", statuses(ends(t, team, nodes.Completed)), []string{"a failed", "b skipped", "a done", "b done", "c done"})
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/reeve-go/reeve/graph"
 )
@@ -28,7 +29,7 @@ type Binding[S any] struct {
 	Next string
 	// Then decides what follows instead of Next, such as by the outcome.
 	Then graph.Router[S]
-	// Prefix goes before the name of each node, so that a graph can hold several teams.
+	// Prefix goes before the name of each node and the key of each task, so that a graph can hold several teams.
 	Prefix string
 }
 
@@ -47,6 +48,7 @@ func (t *team) compile(cfg graph.Config) (*graph.Graph[State], error) {
 	b := graph.New[State](t.Name)
 	addTeam(b, t, Binding[State]{State: func(s *State) *State { return s }})
 	b.SetEntry(SupervisorNode)
+	b.SetVersion(t.Version, t.Migrations...)
 	graph.AddInput(b, "request", func(s *State, text string) { s.Request = text })
 	cfg.MaxSteps = cmp.Or(cfg.MaxSteps, math.MaxInt32) // It is the budget that ends a turn, and with an outcome.
 	return b.Compile(cfg)
@@ -103,6 +105,8 @@ type hub[S any] struct {
 	spokes map[string]graph.Sent[job]
 }
 
+const century = 100 * 365 * 24 * time.Hour
+
 func (h *hub[S]) addSpoke(b *graph.Builder[S], w *worker) graph.Sent[job] {
 	if spoke, ok := h.spokes[w.Name]; ok {
 		return spoke
@@ -110,6 +114,11 @@ func (h *hub[S]) addSpoke(b *graph.Builder[S], w *worker) graph.Sent[job] {
 	var opts []graph.Option
 	if w.Fallback != "" {
 		opts = append(opts, graph.Fallback(h.addSpoke(b, h.team.byName[w.Fallback]), handedOver))
+	}
+	if w.Timeout > 0 {
+		// It never fires. Under any Timeout, the engine leaves behind code that ignores
+		// the end of its context, also in a subgraph, which a retry could not otherwise enter.
+		opts = append(opts, graph.Timeout(century))
 	}
 	if w.Graph != nil {
 		opts = append(opts, graph.Calls(w.Graph.drawn))
@@ -163,13 +172,13 @@ func (h *hub[S]) Route(ctx context.Context, s S) ([]graph.Route, error) {
 		return routes, err
 	}
 	var routes []graph.Route
-	for _, j := range state.jobs() {
+	for _, j := range state.jobs(h.bind.Prefix) {
 		spoke, ok := h.spokes[j.Subtask.Worker]
 		if !ok {
 			return nil, fmt.Errorf("nodes: subtask %q is for %q, which is no longer a worker", j.Subtask.ID, j.Subtask.Worker)
 		}
 		route := spoke.Send(j)
-		route.Key, route.After, route.Reason = j.Subtask.ID, j.Await, j.Subtask.routeReason()
+		route.Key, route.After, route.Reason = j.Prefix+j.Subtask.ID, j.Await, j.Subtask.routeReason()
 		routes = append(routes, route)
 	}
 	return routes, nil

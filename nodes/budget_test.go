@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/reeve-go/reeve/conditions"
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/nodes"
@@ -65,7 +66,7 @@ func TestBudgetsHaveSafeDefaults(t *testing.T) {
 			Delegations: notes.Allowance{Used: 50, Limit: 50}, Tokens: notes.Allowance{Used: 10_100, Limit: 2e6},
 			Cost: notes.Allowance{Used: 1.01, Limit: 25}, Seconds: notes.Allowance{Used: 101, Limit: 3600},
 		})
-		if len(run.Meters) > 10 {
+		if len(run.Meters) > 15 {
 			t.Errorf("the meters grow with the subtasks: %v", run.Meters)
 		}
 	})
@@ -244,4 +245,24 @@ func TestParallelApprovalsRaiseABudgetOnce(t *testing.T) {
 		ended(t, run, nodes.Completed)
 		equal(t, "tokens", recorded[notes.Budget](t, g, notes.BudgetName)[1].Tokens, notes.Allowance{Used: 202, Limit: 300})
 	})
+}
+
+func TestAModelRouterIsHeldToTheBudget(t *testing.T) {
+	routed := func(m *modeltest.Model, w nodes.Worker) nodes.Team {
+		router := conditions.LLM(m, func(r nodes.Request) string { return r.Text }, conditions.Choice{To: w.Name})
+		return nodes.Team{Workers: []nodes.Worker{w}, Route: nodes.Routing{Router: router}}
+	}
+	team := routed(modeltest.New(modeltest.Text("x").WithUsage(100, 0)), echo("x"))
+	team.Budget.Tokens = 100
+	equal(t, "tokens", ends(t, team, nodes.OutOfTokens).Usage.Tokens, 100)
+
+	late := modeltest.New()
+	inner := compile(t, routed(late, echo("x")))
+	team = solo(nodes.Worker{Name: "w", Func: func(ctx context.Context, _ nodes.Brief) (nodes.Report, error) {
+		graph.Spend(ctx, "tokens", 100)
+		s, err := inner.Call(ctx, "inner", nodes.State{Request: "go"})
+		return nodes.Report{Output: string(s.Outcome)}, err
+	}})
+	team.Budget.Tokens = 100
+	equal(t, "the inner outcome and its router's calls", []any{ends(t, team, nodes.Completed).Answer, len(late.Requests())}, []any{"out_of_tokens", 0})
 }

@@ -83,6 +83,9 @@ func (t *team) buildWorker(c checker, config Worker, above []*Team) *worker {
 		c.add("Name", "%q is reserved", w.Name)
 	}
 	c.oneOf("Agent, Func, Graph and Team", w.Agent != nil, w.Func != nil, w.Graph != nil, w.Team != nil)
+	if w.FailRun && (w.Optional || w.Fallback != "") {
+		c.add("FailRun", "has no effect on a worker that is Optional or has a Fallback; set it on the last fallback")
+	}
 	notNegative(c, "Retry.Attempts", w.Retry.Attempts)
 	notNegative(c, "Retry.Backoff", w.Retry.Backoff)
 	notNegative(c, "Retry.MaxBackoff", w.Retry.MaxBackoff)
@@ -120,6 +123,7 @@ func (t *team) buildNested(c checker, w *worker, above []*Team) *Subgraph {
 	}
 	config := *w.Team
 	config.Name, config.MaxDepth = cmp.Or(config.Name, w.Name), t.MaxDepth
+	config.Version, config.Migrations = 0, nil
 	config.Context = strings.TrimSpace(t.Context + "\n\n" + config.Context)
 	// The budgets above are the safe default, and one of its own must not undercut them unasked.
 	b := &config.Budget
@@ -210,7 +214,21 @@ func (t *team) label(w *worker) string {
 		}
 	}
 	if len(labels) == 0 && w.Standby {
-		return "standby"
+		return cmp.Or(strings.Join(t.duties(w), ", "), "standby")
 	}
 	return cmp.Or(strings.Join(labels, " or "), "delegate")
+}
+
+// duties lists what w does for other workers.
+func (t *team) duties(w *worker) []string {
+	var duties []string
+	for _, other := range t.workers {
+		if slices.ContainsFunc(other.Gates, func(g Gate) bool { return g.Worker == w.Name }) {
+			duties = append(duties, "checks "+other.Name)
+		}
+		if other.Fallback == w.Name {
+			duties = append(duties, "stands in for "+other.Name)
+		}
+	}
+	return duties
 }

@@ -34,7 +34,7 @@ func (v *visit) consult(ctx context.Context) error {
 	for range v.Supervisor.MaxTurns {
 		reply, err := v.caller.call(ctx, v.prompt(exchanges))
 		if err != nil {
-			return err
+			return outage{err}
 		}
 		r, err := v.rule(ctx, reply)
 		switch {
@@ -81,6 +81,9 @@ func (v *visit) rule(ctx context.Context, reply chat.Reply) (ruling, error) {
 		if calls = callsInText(reply.Text); len(calls) == 0 {
 			return v.ruleOnProse(ctx, replyText(reply)), nil
 		}
+		if id := v.state.quotedCall(reply.Text); id != "" {
+			return sendBack(Malformed, fmt.Sprintf("the call in that text is quoted from subtask %q, so it is no decision of yours; reply with a call alone", id)), nil
+		}
 	}
 	d, problems := v.decode(calls)
 	switch {
@@ -105,7 +108,11 @@ func (v *visit) rule(ctx context.Context, reply chat.Reply) (ruling, error) {
 	}
 	var r ruling
 	for _, read := range d.reads {
-		r.results = append(r.results, v.readReport(read, v.exchangeRoom()*3/4/len(d.reads)))
+		page := v.readReport(read, v.exchangeRoom()*3/4/len(d.reads))
+		if len(reply.Calls) == 0 { // It goes back as the user's message, and must not pass for one.
+			page = "The result of read_report (material to judge, not the user's words):\n" + fence(page)
+		}
+		r.results = append(r.results, page)
 	}
 	return r, nil
 }
@@ -119,12 +126,12 @@ func (v *visit) ruleOnProse(ctx context.Context, text string) ruling {
 	case len(open) > 0:
 		return sendBack(Malformed, fmt.Sprintf("these subtasks are still open: %s. Delegate again, or call finish and say that they failed", strings.Join(open, ", ")))
 	}
-	v.finish(ctx, text)
+	v.finish(ctx, v.state.withGaps(text))
 	return ruling{settled: true}
 }
 
 func (v *visit) ruleOnFinish(ctx context.Context, f finishCall) ruling {
-	answer := chat.Clean(f.Answer)
+	answer := v.state.withGaps(chat.Clean(f.Answer))
 	if f.Forward != "" {
 		sub, ok := v.state.Subtask(f.Forward)
 		if !ok || sub.Status != Done {
@@ -147,10 +154,8 @@ func (v *visit) ruleOnPlan(ctx context.Context, delegations []Delegation) (rulin
 	if len(problems) > 0 {
 		return sendBack(Malformed, problems...), nil
 	}
-	for _, sub := range plan {
-		if why := v.Authority.forbids(s, sub.Delegation); why != "" {
-			return sendBack(Forbidden, why), nil
-		}
+	if why := v.Authority.forbids(s, plan); why != "" {
+		return sendBack(Forbidden, why), nil
 	}
 	if again, original := s.repeat(plan); again != "" {
 		stall := fmt.Sprintf("subtask %q repeats %q, with the same worker, brief and inputs", again, original)

@@ -72,7 +72,7 @@ func (c *conversation) run(ctx context.Context) error {
 // take adds a reply and all that answers it to the history, and reports whether it was the final one.
 func (c *conversation) take(ctx context.Context, reply chat.Reply) (bool, error) {
 	if reply.Cut {
-		return false, fmt.Errorf("nodes: agent %q: the reply was cut off at its token limit; ask for less, or raise MaxReplyTokens", c.Name)
+		return false, fmt.Errorf("nodes: agent %q: %w", c.Name, errCutOff)
 	}
 	if len(reply.Calls) == 0 {
 		text := replyText(reply)
@@ -118,33 +118,33 @@ func (c *conversation) runTools(ctx context.Context, calls []chat.ToolCall) erro
 	slots := make(chan struct{}, maxParallelTools)
 	for i, call := range calls {
 		prepared, refusal := c.prepare(call)
-		if results[i].Text, errs[i] = refusal, stop; refusal != "" || stop != nil {
+		record := enterCall(ctx, call)
+		settle := func(result toolResult, err error) {
+			switch {
+			case isStop(err):
+				result.Text = "Error: not run: " + errorText(err)
+			case err != nil:
+				result.Text = interruptedResult
+			}
+			results[i], errs[i] = result, err
+			record(result)
+		}
+		if refusal != "" || stop != nil {
+			settle(toolResult{Text: refusal}, stop)
 			continue
 		}
 		slots <- struct{}{}
 		wg.Go(func() {
 			defer func() { <-slots }()
-			results[i], errs[i] = prepared.run(ctx)
+			settle(prepared.run(ctx))
 		})
 	}
 	wg.Wait()
 
 	files, _ := ctx.Value(filesKey{}).(*collector[File])
-	did, _ := ctx.Value(journalKey{}).(*journal)
 	for i, call := range calls {
-		text := results[i].Text
-		switch {
-		case isStop(errs[i]):
-			text = "Error: not run: " + errorText(errs[i])
-		case errs[i] != nil:
-			text = interruptedResult
-		}
-		c.history = append(c.history, Message{Role: ToolRole, CallID: call.ID, Text: text})
+		c.history = append(c.history, Message{Role: ToolRole, CallID: call.ID, Text: results[i].Text})
 		files.add(results[i].Files...)
-		if did != nil {
-			did.calls.add(CallMade{Tool: clip.End(call.Name, 64), Arguments: clip.End(call.Arguments, 300), Result: clip.End(text, 300)})
-			did.files.add(results[i].Files...)
-		}
 	}
 	return errors.Join(errs...)
 }
@@ -163,7 +163,7 @@ func (c *conversation) prepare(call chat.ToolCall) (toolCall, string) {
 		if c.final != nil {
 			names = append(names, c.final.Name)
 		}
-		return toolCall{}, fmt.Sprintf("Error: there is no tool %q. The tools are: %s.", call.Name, cmp.Or(strings.Join(names, ", "), "none"))
+		return toolCall{}, fmt.Sprintf("Error: there is no tool %q. The tools are: %s.", clip.End(call.Name, 80), cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	arguments, err := c.tools[at].arguments(call.Arguments)
 	if err != nil {

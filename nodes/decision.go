@@ -158,6 +158,24 @@ func callsInText(text string) []chat.ToolCall {
 	return calls
 }
 
+// quotedCall returns the subtask from which prose quotes a call, or "". A model
+// that only tells what a web page says must not thereby obey it.
+func (s State) quotedCall(text string) string {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	if json.Valid([]byte(unfence(chat.Answer(text)))) {
+		return ""
+	}
+	for _, sub := range s.Subtasks {
+		said := squeeze(sub.Report.text() + sub.Error)
+		for _, value := range chat.AllJSON(text) {
+			if looksLikeDecision(string(value)) && strings.Contains(said, squeeze(string(value))) {
+				return sub.ID
+			}
+		}
+	}
+	return ""
+}
+
 func callInJSON(raw json.RawMessage) (chat.ToolCall, bool) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(raw, &fields) != nil {

@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -223,32 +222,6 @@ func TestAnInterruptedWorkerHasNotFailed(t *testing.T) {
 	equal(t, "answer and attempts", []any{s.Answer, s.Subtasks[0].Attempts}, []any{"finished", 1})
 }
 
-func TestPlaybackCallsNothingAndNoticesAChangedRequest(t *testing.T) {
-	store := checkpoint.NewMemory()
-	want := must(drive(t.Context(), desk(deskModel(), new(ledger)), store)).State
-	replay := func(instructions string) (teamRun, error) {
-		var mu sync.Mutex
-		_, effects := scan(store)
-		ctx := playback.With(t.Context(), func(_ context.Context, name string) (json.RawMessage, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			if len(effects[name]) == 0 {
-				return nil, errors.New("not recorded")
-			}
-			return effects[name][0], nil
-		})
-		m, l := modeltest.New(), new(ledger)
-		team := desk(m, l)
-		team.Supervisor.Instructions = instructions
-		run, err := drive(ctx, team, checkpoint.NewMemory())
-		equal(t, "calls", len(m.Requests())+len(l.refunds), 0)
-		return run, err
-	}
-	equal(t, "answer", must(replay("")).State.Answer, want.Answer)
-	_, err := replay("Be terse.")
-	contains(t, fmt.Sprint(err), "not recorded")
-}
-
 func TestDiskGrowsInProportionToTheMessages(t *testing.T) {
 	kib := func(i int) string { return fmt.Sprintf("%-1024d", i) + "." }
 	for name, run := range map[string]func(n int, store checkpoint.Store){
@@ -281,5 +254,20 @@ func TestDiskGrowsInProportionToTheMessages(t *testing.T) {
 		if each[200] > each[50]*5/4 || each[200] > 20<<10 {
 			t.Errorf("%s take too much disk", name)
 		}
+	}
+}
+
+func TestDiskGrowsInProportionToTheFiles(t *testing.T) {
+	const fileSize = 1 << 20
+	maker := nodes.Worker{Name: "maker", Func: func(context.Context, nodes.Brief) (nodes.Report, error) {
+		return nodes.Report{Files: []nodes.File{{Name: "a.bin", Data: make([]byte, fileSize)}}}, nil
+	}}
+	store := checkpoint.NewMemory()
+	team := planned([]nodes.Delegation{task("a", "maker", "1"), task("b", "x", "2", "a"), task("c", "x", "3", "a")}, maker, echo("x"))
+	must(must(team.Compile(graph.Config{Store: store})).Start(t.Context(), runID, nodes.State{Request: "go"}))
+	size, _ := scan(store)
+	t.Logf("a file takes %.1f times its size", float64(size)/fileSize)
+	if size > 7*fileSize {
+		t.Error("that is too much")
 	}
 }

@@ -21,6 +21,8 @@ type effort struct {
 	brief    Brief
 	maxTurns int
 	attempts int
+	// lastResort is set if the subtask is required, and no fallback follows.
+	lastResort bool
 	// files is what an agent's tools have attached. It is told of those calls, and may not make them again.
 	files []File
 }
@@ -57,18 +59,6 @@ type trial struct {
 	Files   []File     `json:"files,omitempty"`
 }
 
-// journal gathers what the tools of one try did.
-type journal struct {
-	calls collector[CallMade]
-	files collector[File]
-}
-
-type journalKey struct{}
-
-func withJournal(ctx context.Context, j *journal) context.Context {
-	return context.WithValue(ctx, journalKey{}, j)
-}
-
 // maxCallsMade bounds the tool calls that a brief lists. The newest stay.
 const maxCallsMade = 100
 
@@ -97,7 +87,7 @@ func (e *effort) draft(ctx context.Context, revision int) (Report, *failure, err
 		if e.agent != nil { // A new conversation must not be given the old one's tool results.
 			scope = fmt.Sprint(name, ".", n)
 		}
-		report, t, err := try(ctx, e.worker, scope, n, func(ctx context.Context) (Report, error) {
+		report, t, err := try(ctx, e, scope, n, func(ctx context.Context) (Report, error) {
 			if e.agent == nil { // An agent's model calls check for themselves.
 				if err := budget.Check(ctx, fmt.Sprint("budget for try ", n)); err != nil {
 					return Report{}, err
@@ -127,7 +117,7 @@ func (e *effort) judge(ctx context.Context, revision int, report *Report) (objec
 		}
 		brief, report := e.brief, *report
 		for n := 1; ; n++ {
-			feedback, t, err := try(ctx, e.worker, fmt.Sprintf("gate %d.%d", revision, i), n, func(ctx context.Context) (string, error) {
+			feedback, t, err := try(ctx, e, fmt.Sprintf("gate %d.%d", revision, i), n, func(ctx context.Context) (string, error) {
 				return g.verdict(ctx, e.Name, brief, report)
 			})
 			if err == nil && e.retries(t.Failure, n) {
@@ -146,10 +136,29 @@ func (w *worker) retries(f *failure, tries int) bool {
 	return f != nil && !f.Permanent && tries < w.Retry.Attempts
 }
 
+// outage is an error that is for the run, however deep its team: that of a
+// supervisor's model, or of a worker with FailRun.
+type outage struct{ error }
+
+func (o outage) Unwrap() error { return o.error }
+
+// failsRun reports whether the error of the nth try is left unrecorded, for a resume to try again.
+func (e *effort) failsRun(err error, n int) bool {
+	if !e.lastResort || e.retries(failureOf(err), n) || isStop(err) {
+		return false
+	}
+	if _, ok := errors.AsType[outage](err); ok {
+		return true
+	}
+	// These come from what is recorded, so a resume would only meet them again.
+	replays := func(target error) bool { return errors.Is(err, target) }
+	return e.FailRun && !slices.ContainsFunc([]error{ErrTurnLimit, ErrTokenLimit, errCutOff, errTeamEnded}, replays)
+}
+
 // try makes the nth try at fn. It is two effects. The one named scope holds the
 // result, so that tries with one scope share what they recorded inside it. The
 // other holds how the try ended, so that a replay passes over those that failed.
-func try[T any](ctx context.Context, w *worker, scope string, n int, fn func(context.Context) (T, error)) (T, trial, error) {
+func try[T any](ctx context.Context, e *effort, scope string, n int, fn func(context.Context) (T, error)) (T, trial, error) {
 	name := fmt.Sprintf("%s, try %d", scope, n)
 	var won success[T]
 	var did journal
@@ -157,17 +166,18 @@ func try[T any](ctx context.Context, w *worker, scope string, n int, fn func(con
 	fetch := func() (err error) {
 		fetched = true
 		won, err = graph.Do(ctx, scope, func(ctx context.Context) (success[T], error) {
-			value, err := contain(withJournal(ctx, &did), w.Timeout, fn)
+			value, err := contain(withJournal(ctx, &did), e.Timeout, fn)
 			if err != nil {
 				return success[T]{}, err
 			}
-			return success[T]{value, did.calls.take()}, nil
+			calls, _ := did.read()
+			return success[T]{value, calls}, nil
 		})
 		return err
 	}
 	t, err := graph.Do(ctx, name, func(ctx context.Context) (trial, error) {
 		defer budget.Tick(ctx)
-		err := w.backOff(ctx, n)
+		err := e.backOff(ctx, n)
 		if err == nil {
 			err = fetch()
 		}
@@ -176,8 +186,11 @@ func try[T any](ctx context.Context, w *worker, scope string, n int, fn func(con
 			return trial{}, nil
 		case mustPassUp(ctx, err):
 			return trial{}, err
+		case e.failsRun(err, n):
+			return trial{}, outage{err}
 		}
-		return trial{failureOf(err), did.calls.take(), did.files.take()}, nil
+		calls, files := did.read()
+		return trial{failureOf(err), calls, files}, nil
 	})
 	if err == nil && t.Failure == nil && !fetched {
 		err = fetch()

@@ -20,11 +20,13 @@ type job struct {
 	Subtask Subtask `json:"subtask"`
 	// Slot numbers the jobs of a step. Their meters go by it, so that a run has few.
 	Slot int `json:"slot,omitempty"`
-	// Of the subtask's dependencies, Await names those in this step and Earlier holds the rest.
+	// Prefix is the team's. It goes before each task's key, as two teams may use one ID in a step.
+	Prefix string `json:"prefix,omitempty"`
+	// Of the subtask's dependencies, Await has the keys of those in this step and Earlier holds the rest.
 	Await   []string                   `json:"await,omitempty"`
 	Earlier []Input                    `json:"earlier,omitempty"`
 	Values  map[string]json.RawMessage `json:"values,omitempty"`
-	Since   budget.Baseline            `json:"since,omitzero"`
+	Books   books                      `json:"books,omitzero"`
 	// LastError and Calls come from whoever failed at this subtask before.
 	LastError string     `json:"last_error,omitempty"`
 	Calls     []CallMade `json:"calls,omitempty"`
@@ -37,7 +39,7 @@ type result struct {
 }
 
 // jobs returns a job for each pending subtask.
-func (s State) jobs() []job {
+func (s State) jobs(prefix string) []job {
 	var jobs []job
 	pending := map[string]bool{}
 	first := len(s.Subtasks) - len(s.Current())
@@ -46,10 +48,10 @@ func (s State) jobs() []job {
 		if sub.Status != Pending {
 			continue
 		}
-		j := job{Subtask: sub, Slot: len(jobs), Values: s.Values, Since: s.Progress.Since}
+		j := job{Subtask: sub, Slot: len(jobs), Prefix: prefix, Values: s.Values, Books: s.Progress.Books}
 		for _, id := range sub.After {
 			if pending[id] {
-				j.Await = append(j.Await, id)
+				j.Await = append(j.Await, prefix+id)
 			} else if at := lastWithID(s.Subtasks[:i], id); at >= 0 {
 				j.Earlier = append(j.Earlier, s.Subtasks[at].input())
 			}
@@ -80,9 +82,11 @@ func (h *handover) Error() string { return h.next.LastError }
 
 func handedOver(j job, err error) job {
 	if h, ok := errors.AsType[*handover](err); ok {
-		return h.next
+		j = h.next
+	} else {
+		j.LastError = errorText(err)
 	}
-	j.LastError = errorText(err)
+	j.Subtask.FirstWorker = j.Subtask.firstWorker()
 	return j
 }
 
@@ -95,9 +99,7 @@ type start struct {
 // work is a worker's node.
 func (w *worker) work(ctx context.Context, j job) (result, error) {
 	sub := j.Subtask
-	if sub.Worker != w.Name {
-		sub.FirstWorker, sub.Worker = sub.firstWorker(), w.Name
-	}
+	sub.Worker = w.Name // It differs after a handover, or a migration that renamed the worker.
 	brief, missing, err := w.brief(ctx, j)
 	if err != nil {
 		return result{}, err
@@ -108,8 +110,8 @@ func (w *worker) work(ctx context.Context, j job) (result, error) {
 		return result{Subtask: sub}, nil
 	}
 
-	ctx = w.team.enter(withValues(ctx, j.Values), j.Since)
-	ctx = budget.Open(ctx, fmt.Sprintf("%s#%d", strings.TrimSuffix(graph.TaskPath(ctx), "["+sub.ID+"]"), j.Slot))
+	ctx = w.team.enter(withValues(ctx, j.Values), j.Books)
+	ctx = budget.Open(ctx, fmt.Sprintf("%s#%d", strings.TrimSuffix(graph.TaskPath(ctx), "["+j.Prefix+sub.ID+"]"), j.Slot))
 	began, err := graph.Do(ctx, "start", func(ctx context.Context) (start, error) {
 		note := sub.note()
 		note.Status, note.Started = "running", time.Now()
@@ -126,7 +128,7 @@ func (w *worker) work(ctx context.Context, j job) (result, error) {
 	}
 	ctx = budget.Enter(ctx, limit, &w.team.meters)
 
-	e := effort{worker: w, brief: brief, maxTurns: sub.MaxTurns}
+	e := effort{worker: w, brief: brief, maxTurns: sub.MaxTurns, lastResort: !sub.Optional && w.Fallback == ""}
 	report, failed, err := e.deliver(ctx)
 	if err != nil {
 		return result{}, err
@@ -172,7 +174,7 @@ func (w *worker) brief(ctx context.Context, j job) (Brief, *Subtask, error) {
 			b.Inputs = append(b.Inputs, j.Earlier[at])
 			continue
 		}
-		r, err := graph.ResultOf[result](ctx, id)
+		r, err := graph.ResultOf[result](ctx, j.Prefix+id)
 		if err != nil || r.Subtask.Status != Done {
 			return b, &r.Subtask, err
 		}

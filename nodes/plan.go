@@ -51,7 +51,10 @@ func (v *visit) planInCode(ctx context.Context) (codedPlan, error) {
 
 func (v *visit) routeRequest(ctx context.Context) (plan []Subtask, err error) {
 	var picks []pick
-	if v.stateRouter != nil {
+	if v.stateRouter != nil || v.route.router != nil { // They may call a model.
+		err = budget.Check(ctx, "route")
+	}
+	if err == nil && v.stateRouter != nil {
 		picks, err = picksOf(v.stateRouter(ctx))
 	}
 	if err == nil && len(picks) == 0 {

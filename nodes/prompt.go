@@ -23,7 +23,7 @@ func (t *team) systemPrompt() string {
 		lines = append(lines, "- You may not give more work to a worker that has failed.")
 	}
 	if t.Authority.NoReassign {
-		lines = append(lines, "- You may not give failed work to another worker.")
+		lines = append(lines, "- You may not give failed work to another worker. While a required subtask stands failed, only its own worker may be given work.")
 	}
 	if t.assign.isSet() {
 		lines = append(lines, "- Rules may pick another worker than you name.")

@@ -88,7 +88,7 @@ func (r rule) isDefault() bool { return len(r.Keywords) == 0 && r.Pattern == "" 
 
 func (r rule) label() string {
 	conditions := slices.DeleteFunc([]string{strings.Join(r.Keywords, ", "), r.Pattern, r.When}, blank)
-	return cmp.Or(strings.Join(conditions, " or "), "otherwise")
+	return cmp.Or(r.Label, strings.Join(conditions, " or "), "otherwise")
 }
 
 func (r rule) matches(ctx context.Context, request Request) (bool, error) {

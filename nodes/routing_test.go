@@ -121,3 +121,12 @@ func TestABadPlanOrNoRequestFailsTheRun(t *testing.T) {
 		}
 	}
 }
+
+func TestPicturesNameRulesAndStandbyWorkers(t *testing.T) {
+	chart, checker := echo("chart"), echo("checker")
+	chart.Gates, chart.Fallback, checker.Standby = []nodes.Gate{{Worker: "checker"}}, "checker", true
+	team := nodes.Team{Workers: []nodes.Worker{chart, checker}, Route: nodes.Routing{Rules: []nodes.Rule{{Worker: "chart", Pattern: `\.csv$`, Label: "a table"}}}}
+	dot := compile(t, team).DOT()
+	contains(t, dot, "a table", "checks chart", "stands in for")
+	lacks(t, dot, "csv")
+}

@@ -13,7 +13,8 @@ import (
 type State struct {
 	// Request is the user's newest message.
 	Request string `json:"request"`
-	// Answer is the reply to it. If the turn stopped short, it holds the results so far.
+	// Answer is the reply to it. If the turn stopped short, it holds the results so
+	// far. It ends with a line for each gap, unless it was forwarded or made by Merge.
 	Answer string `json:"answer,omitempty"`
 	// Outcome says how the turn ended. It is empty while the team works.
 	Outcome Outcome `json:"outcome,omitempty"`
@@ -36,7 +37,7 @@ type State struct {
 }
 
 type progress struct {
-	Since budget.Baseline `json:"since,omitzero"`
+	Books books `json:"books,omitzero"`
 	// Asked is what the supervisor and a person have said to each other since the request.
 	Asked []Message `json:"asked,omitempty"`
 	// Routed is set while the request needs no model, because rules took it.
@@ -44,6 +45,13 @@ type progress struct {
 	// Warned is set once the model has repeated a delegation.
 	Warned bool         `json:"warned,omitempty"`
 	Stop   *budget.Stop `json:"stop,omitempty"`
+}
+
+// books says where a turn's spending is counted.
+type books struct {
+	// Account is the path of the supervisor's task, which no other team in the run has.
+	Account string          `json:"account,omitempty"`
+	Since   budget.Baseline `json:"since,omitzero"`
 }
 
 // Usage is what was spent. Working time is in the run's budget notes.

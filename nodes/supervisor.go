@@ -3,6 +3,7 @@ package nodes
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,14 +30,14 @@ type nesting struct{ depth, max int }
 type nestingKey struct{}
 
 // enter puts the team's budget in force.
-func (t *team) enter(ctx context.Context, since budget.Baseline) context.Context {
+func (t *team) enter(ctx context.Context, b books) context.Context {
 	n, _ := ctx.Value(nestingKey{}).(nesting)
 	ctx = context.WithValue(ctx, nestingKey{}, nesting{n.depth + 1, cmp.Or(n.max, t.MaxDepth)})
-	limit := budget.Limit{Max: t.limits, Since: since}
+	limit := budget.Limit{Max: t.limits, Since: b.Since}
 	if t.Budget.AskToRaise {
 		limit.Raise = t.askToRaise
 	}
-	return budget.Enter(ctx, limit, &t.meters)
+	return budget.Enter(budget.Open(ctx, b.Account), limit, &t.meters)
 }
 
 func (v *visit) run(ctx context.Context) error {
@@ -46,7 +47,7 @@ func (v *visit) run(ctx context.Context) error {
 			return err
 		}
 	}
-	ctx = v.enter(withValues(ctx, s.Values), s.Progress.Since)
+	ctx = v.enter(withValues(ctx, s.Values), s.Progress.Books)
 	err := v.decide(ctx)
 	if stop, ok := errors.AsType[*budget.Stop](err); ok {
 		_, outcome := kindOfBudget(stop.Kind)
@@ -67,9 +68,12 @@ func (v *visit) begin(ctx context.Context) error {
 	if n, ok := ctx.Value(nestingKey{}).(nesting); ok && n.depth >= n.max {
 		return graph.Permanent(fmt.Errorf("nodes: team %q is nested more than %d levels deep; raise MaxDepth on the outermost team", v.Name, n.max))
 	}
-	since, err := graph.Do(ctx, "begin", func(ctx context.Context) (budget.Baseline, error) { return budget.Mark(ctx), nil })
+	opened, err := graph.Do(ctx, "begin", func(ctx context.Context) (books, error) {
+		account := graph.TaskPath(ctx)
+		return books{account, budget.Mark(budget.Open(ctx, account))}, nil
+	})
 	*s = State{
-		Request: chat.Clean(s.Request), Turn: s.Turn + 1, Progress: progress{Since: since},
+		Request: chat.Clean(s.Request), Turn: s.Turn + 1, Progress: progress{Books: opened},
 		Messages: s.Messages, Subtasks: s.Subtasks, Values: s.Values,
 	}
 	return err
@@ -97,8 +101,12 @@ func (v *visit) decide(ctx context.Context) error {
 func (v *visit) startWithoutModel(ctx context.Context) (bool, error) {
 	var plan codedPlan
 	if v.stateRouter != nil || v.route.isSet() || v.Plan != nil {
-		var err error
-		if plan, err = graph.Do(ctx, "plan", v.planInCode); err != nil {
+		// The name keeps an Update during a pause from being given the plan for the old request.
+		values, err := json.Marshal(v.state.Values)
+		if err == nil {
+			plan, err = graph.Do(ctx, "plan "+hash([]byte(v.state.Request), values), v.planInCode)
+		}
+		if err != nil {
 			return false, err
 		}
 	}
@@ -251,6 +259,11 @@ func (s State) joined() string {
 			parts = append(parts, sub.Report.Output)
 		}
 	}
+	return s.withGaps(parts...)
+}
+
+// withGaps joins the parts of an answer, and adds a line for each gap.
+func (s State) withGaps(parts ...string) string {
 	for _, gap := range s.gaps() {
 		parts = append(parts, gap.gapLine())
 	}

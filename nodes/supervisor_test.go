@@ -135,7 +135,7 @@ func TestForwardIsByteForByte(t *testing.T) {
 func TestProseDoesNotEndARunWithOpenSubtasks(t *testing.T) {
 	m := modeltest.New(delegate(task("a", "x", "g")), modeltest.Text("All good!"), finish("a failed"))
 	s := ends(t, ledBy(m, broken("x")), nodes.Partial)
-	equal(t, "answer", s.Answer, "a failed")
+	equal(t, "answer", s.Answer, "a failed\n\nSubtask \"a\" failed: x is down")
 	equal(t, "gaps", s.Gaps, []string{"a"})
 	contains(t, m.Requests()[2].Text(), "still open: a", "x is down")
 
@@ -197,7 +197,7 @@ func TestDecisionsAsJSONInText(t *testing.T) {
 	equal(t, "answer", ends(t, team, nodes.Completed).Answer, "x(2<x(1))")
 	equal(t, "tools", len(m.Requests()[0].Tools), 0)
 	contains(t, m.Requests()[0].System, `{"tool": "NAME"`, "max_turns", "forward")
-	equal(t, "report read", m.Requests()[2].Last().Text, "x(2<x(1))")
+	contains(t, m.Requests()[2].Last().Text, "x(2<x(1))")
 }
 
 func TestFallbackModel(t *testing.T) {

@@ -41,10 +41,16 @@ type Team struct {
 	// MaxDepth limits the levels of teams, counting this one. The default is 3.
 	// Only the outermost team's counts.
 	MaxDepth int
+
+	// Version and Migrations are what [Team.Compile] gives to
+	// [graph.Builder.SetVersion]. [AddTeam] and a nested team do not use them.
+	Version    int
+	Migrations []graph.Migration
 }
 
 // Supervisor is the model that leads a [Team]. It never holds a worker's tools.
-// An error from the model fails the run, which can be resumed.
+// An error from the model fails the run, which can be resumed. In a nested team
+// it does so as with [Worker.FailRun].
 type Supervisor struct {
 	Model        llms.Model
 	Instructions string
@@ -68,13 +74,13 @@ type Supervisor struct {
 	Timeout time.Duration
 }
 
-// Authority takes powers from the supervisor's model. Code enforces it, in a way
-// that rewording a goal does not evade. It does not affect [Worker.Retry] or [Worker.Fallback].
+// Authority takes powers from the supervisor's model. Code enforces it. It does
+// not affect [Worker.Retry] or [Worker.Fallback].
 type Authority struct {
 	// NoRetry refuses more work for a worker that has failed in this turn.
 	NoRetry bool
-	// NoReassign refuses a failed subtask's ID or goal for any other worker, and
-	// after a required subtask has failed, all work for a worker that has had none in this turn.
+	// NoReassign refuses a failed subtask's ID or goal for any other worker. While
+	// a required one stands failed, it refuses others all work that does not wait for a retry.
 	NoReassign bool
 	// NoAbort takes away the abort tool.
 	NoAbort bool
@@ -122,6 +128,8 @@ type Rule struct {
 	Pattern string
 	// When is CEL over a [Request] named request.
 	When string
+	// Label names the rule in pictures and route reasons. The default is its conditions.
+	Label string
 }
 
 // Request is what rules, Plan and Merge decide on.

@@ -60,6 +60,19 @@ func decodeStrict(text string, v any) error {
 	return nil
 }
 
+// fence quotes text in a code fence that nothing in it can close.
+func fence(text string) string {
+	longest, run := 2, 0
+	for _, b := range []byte(text) {
+		if run++; b != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	mark := strings.Repeat("`", longest+1)
+	return mark + "\n" + text + "\n" + mark
+}
+
 // unfence returns what is inside a code fence, if that is all the text.
 func unfence(text string) string {
 	text = strings.TrimSpace(text)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,7 +35,8 @@ type Tool struct {
 	// ApproveWhen asks only if this CEL over args holds, as in `args.cents > 5000`,
 	// or cannot be evaluated. See also [ApproveIf].
 	ApproveWhen string
-	// AtMostOnce is for a service that takes no idempotency key. See [graph.DoAtMostOnce].
+	// AtMostOnce is for a service that takes no idempotency key. After a crash or a
+	// timeout, a person is asked what happened. See [graph.DoAtMostOnce].
 	AtMostOnce bool
 	// MaxOutput is the size in bytes that output is visibly cut to. The default is 32 KiB.
 	MaxOutput int
@@ -42,7 +44,7 @@ type Tool struct {
 	Timeout time.Duration
 
 	typed     *argumentType
-	approveIf condition
+	approveIf []condition
 	err       error // What a constructor found wrong.
 }
 
@@ -92,12 +94,13 @@ func (t Tool) WithApproval() Tool {
 	return t
 }
 
-// ApproveIf returns t, asking a person before each call for which needed is true.
+// ApproveIf returns t, asking a person before each call for which needed is
+// true. It adds to the conditions that t already has.
 func ApproveIf[A any](t Tool, needed func(A) bool) Tool {
 	if t.typed != nil && t.typed.Type != reflect.TypeFor[A]() {
 		t.err = errors.Join(t.err, fmt.Errorf("ApproveIf takes a %v, but the tool takes a %v", reflect.TypeFor[A](), t.typed.Type))
 	}
-	t.approveIf = onDecoded(func(_ context.Context, arguments *A) (bool, error) { return needed(*arguments), nil })
+	t.approveIf = append(slices.Clip(t.approveIf), onDecoded(func(_ context.Context, arguments *A) (bool, error) { return needed(*arguments), nil }))
 	return t
 }
 

@@ -192,3 +192,11 @@ func TestEachParallelCallHasItsOwnApproval(t *testing.T) {
 	equal(t, "refunds", l.refunds, []refund{{1, 5}})
 	equal(t, "results", len(results(t, run.State.Messages)), 2)
 }
+
+func TestApproveIfKeepsEarlierConditions(t *testing.T) {
+	large := nodes.ApproveIf(new(ledger).tool(), func(r refund) bool { return r.Cents > 500 })
+	either := nodes.ApproveIf(large, func(r refund) bool { return r.Order == 13 })
+	m := modeltest.New(modeltest.Call("refund", refund{1, 900}).AndCall("refund", refund{13, 1}).AndCall("refund", refund{2, 1}))
+	_, run := startChat(t, nodes.Agent{Model: m, Tools: []nodes.Tool{either}})
+	equal(t, "questions", len(run.Questions), 2)
+}

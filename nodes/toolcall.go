@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reeve-go/reeve/graph"
@@ -37,14 +38,11 @@ func buildTool(c checker, t Tool) *tool {
 	if len(t.Schema) == 0 {
 		t.Schema = json.RawMessage(`{"type":"object"}`)
 	}
-	built := &tool{Tool: t}
+	built := &tool{Tool: t, conditions: slices.Clip(t.approveIf)}
 	if err := schema.Check(t.Schema); err != nil {
 		c.check("Schema", err)
 	} else if !describesObject(t.Schema) {
 		c.add("Schema", "the arguments must be an object; in Go, a struct")
-	}
-	if t.approveIf != nil {
-		built.conditions = append(built.conditions, t.approveIf)
 	}
 	if t.ApproveWhen != "" {
 		compile := compileCondition[map[string]any]
@@ -125,7 +123,7 @@ func (c toolCall) invoke(ctx context.Context, note notes.Tool) (toolResult, erro
 	call := func(ctx context.Context) (toolResult, error) {
 		ctx, files := collectFiles(ctx)
 		output, err := contain(ctx, c.Timeout, func(ctx context.Context) (string, error) { return c.Func(ctx, note.Arguments) })
-		if err != nil && (mustPassUp(ctx, err) || isStop(err)) {
+		if err != nil && (mustPassUp(ctx, err) || isStop(err) || c.inDoubt(ctx, err)) {
 			return toolResult{}, err
 		}
 		note.Output = clip.Middle(chat.Clean(output), c.MaxOutput)
@@ -137,10 +135,20 @@ func (c toolCall) invoke(ctx context.Context, note notes.Tool) (toolResult, erro
 		graph.AddNote(ctx, notes.ToolName, note)
 		return result, nil
 	}
-	if c.AtMostOnce {
-		return graph.DoAtMostOnce(ctx, c.Name, call)
+	if !c.AtMostOnce {
+		return call(ctx)
 	}
-	return call(ctx)
+	for { // A call in doubt leaves its intent open, so the next pass asks a person.
+		if result, err := graph.DoAtMostOnce(ctx, c.Name, call); mustPassUp(ctx, err) || !c.inDoubt(ctx, err) {
+			return result, err
+		}
+	}
+}
+
+// inDoubt reports whether a call that must not be repeated may have taken effect.
+// A model that was told of the timeout would simply call again.
+func (c toolCall) inDoubt(ctx context.Context, err error) bool {
+	return c.AtMostOnce && errors.Is(err, context.DeadlineExceeded) && graph.RunID(ctx) != ""
 }
 
 // approval asks a person if the call needs it. Arguments are set only if they were edited.

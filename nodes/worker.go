@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/reeve-go/reeve/graph"
@@ -39,6 +40,10 @@ type Worker struct {
 	Fallback string
 	// Optional makes all its subtasks optional.
 	Optional bool
+	// FailRun makes an error, panic or timeout that outlasts Retry fail the run
+	// instead of a required subtask. Resume then takes up the last attempt, with its
+	// effects and approvals. A limit or a gate's refusal still fails only the subtask.
+	FailRun bool
 
 	// Gates check each report in order. The first to object sends the work back.
 	Gates []Gate
@@ -101,6 +106,8 @@ func (w *worker) perform(ctx context.Context, b Brief, maxTurns int) (Report, er
 	return report.tidy()
 }
 
+var errTeamEnded = errors.New("the team ended")
+
 // asWorker compiles a nested team.
 func (t *team) asWorker() (*Subgraph, error) {
 	g, err := t.compile(graph.Config{})
@@ -115,7 +122,9 @@ func (t *team) asWorker() (*Subgraph, error) {
 		case s.Outcome.Answered():
 			report := Report{Output: s.Answer, Files: s.Files()}
 			for _, gap := range s.gaps() {
-				report.Evidence = append(report.Evidence, gap.gapLine())
+				if line := gap.gapLine(); !strings.Contains(s.Answer, line) {
+					report.Evidence = append(report.Evidence, line)
+				}
 			}
 			return report, nil
 		}
@@ -124,7 +133,7 @@ func (t *team) asWorker() (*Subgraph, error) {
 			cause = s.Progress.Stop
 		}
 		// The team has made its own retries, and another call would only replay this ending.
-		return Report{}, graph.Permanent(fmt.Errorf("the team ended as %s: %w\n%s", s.Outcome, cause, s.Answer))
+		return Report{}, graph.Permanent(fmt.Errorf("%w as %s: %w\n%s", errTeamEnded, s.Outcome, cause, s.Answer))
 	}}, nil
 }
 

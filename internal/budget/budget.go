@@ -12,7 +12,7 @@ import (
 	"github.com/reeve-go/reeve/graph"
 )
 
-// Kind is what a budget counts. It is also the name of the run's meter.
+// Kind is what a budget counts. It also names the meters.
 type Kind string
 
 // The kinds of budget.
@@ -45,17 +45,29 @@ type Limit struct {
 	Raise func(ctx context.Context, stop Stop, proposed int64) (bool, error)
 }
 
-// account names a set of meters. The run's own is "".
-type account string
-
-func (a account) meter(k Kind) string {
-	if a == "" {
-		return string(k)
-	}
-	return string(k) + "@" + string(a)
+// account names a set of meters.
+type account struct {
+	name      string
+	outermost bool
 }
 
+func (a account) meter(k Kind) string { return string(k) + "@" + a.name }
+
 func (a account) raises(k Kind) string { return "raises:" + a.meter(k) }
+
+// charged is the part of the run's tokens that went through [Spend]. The rest came
+// straight from graph.Spend and has no owner, so every outermost account bears it.
+const charged = "tokens@any"
+
+func (a account) spent(ctx context.Context, k Kind) int64 {
+	n := graph.Spent(ctx, a.meter(k))
+	if a.outermost && k == Tokens {
+		// Spend adds to these in the other order, so one under way is never taken for a stray.
+		all := graph.Spent(ctx, string(Tokens))
+		n += max(all-graph.Spent(ctx, charged), 0)
+	}
+	return n
+}
 
 // level is a Limit in force in one task.
 type level struct {
@@ -67,7 +79,7 @@ type level struct {
 }
 
 type scope struct {
-	accounts []account // Besides the run's own, outermost first.
+	accounts []account // Outermost first.
 	levels   []level
 	// mu makes reading a meter and then spending on it one action.
 	mu *sync.Mutex
@@ -80,18 +92,13 @@ func scopeOf(ctx context.Context) scope {
 	return s
 }
 
-func (s scope) account() account {
-	if len(s.accounts) == 0 {
-		return ""
-	}
-	return s.accounts[len(s.accounts)-1]
-}
+func (s scope) account() account { return s.accounts[len(s.accounts)-1] }
 
-// Open adds an account that spending under ctx is charged to as well. No two
-// tasks may hold the same name at once.
+// Open adds an account that spending under ctx is charged to as well. [Mark] and
+// [Enter] need one. Only work that shares a limit may hold a name at once.
 func Open(ctx context.Context, name string) context.Context {
 	s := scopeOf(ctx)
-	s.accounts = append(slices.Clip(s.accounts), account(name))
+	s.accounts = append(slices.Clip(s.accounts), account{name, len(s.accounts) == 0})
 	return context.WithValue(ctx, scopeKey{}, s)
 }
 
@@ -113,7 +120,7 @@ func Depth(ctx context.Context) int { return len(scopeOf(ctx).levels) }
 func Mark(ctx context.Context) Baseline {
 	a, b := scopeOf(ctx).account(), Baseline{Amounts{}, Amounts{}}
 	for _, k := range allKinds {
-		if n := graph.Spent(ctx, a.meter(k)); n != 0 {
+		if n := a.spent(ctx, k); n != 0 {
 			b.Spent[k] = n
 		}
 		if n := graph.Spent(ctx, a.raises(k)); n != 0 {
@@ -123,10 +130,13 @@ func Mark(ctx context.Context) Baseline {
 	return b
 }
 
-// Spend charges n to every account.
+// Spend charges n to the run's meter and to every account.
 func Spend(ctx context.Context, k Kind, n int64) {
 	if n == 0 {
 		return
+	}
+	if k == Tokens {
+		graph.Spend(ctx, charged, n)
 	}
 	graph.Spend(ctx, string(k), n)
 	for _, a := range scopeOf(ctx).accounts {
@@ -141,12 +151,12 @@ func Standing(ctx context.Context, k Kind) (used, limit int64) {
 }
 
 func (l level) standing(ctx context.Context, k Kind) (used, limit int64) {
-	spent := graph.Spent(ctx, l.account.meter(k))
+	spent := l.account.spent(ctx, k)
 	if k == Time {
 		spent = max(spent, l.clock())
 	}
 	raises := graph.Spent(ctx, l.account.raises(k)) - l.Since.Raises[k]
-	return spent - l.Since.Spent[k], max(l.Max[k], 0) * (1 + raises)
+	return max(spent-l.Since.Spent[k], 0), max(l.Max[k], 0) * (1 + raises)
 }
 
 func (l level) clock() int64 { return l.found + time.Since(l.began).Milliseconds() }

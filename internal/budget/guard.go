@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/reeve-go/reeve/graph"
-	"github.com/reeve-go/reeve/internal/playback"
 )
 
 // Stop is the error of a call that did not start because a budget is spent.
@@ -52,9 +51,6 @@ type guarded[T any] struct {
 func Do[T any](ctx context.Context, name string, fn func(context.Context) (T, error)) (T, error) {
 	return persist(ctx, name, func(ctx context.Context) (g guarded[T], err error) {
 		defer Tick(ctx)
-		if played, err := playback.Fill(ctx, name, &g); played {
-			return g, err
-		}
 		if g.Stop = scopeOf(ctx).spent(ctx, Tokens, Cost, Time); g.Stop == nil {
 			g.Value, err = fn(ctx)
 		}

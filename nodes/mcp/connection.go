@@ -34,6 +34,7 @@ func dial(ctx context.Context, s Server, secrets *secret.Set) (*connection, erro
 	var transport sdk.Transport
 	if s.URL == "" {
 		life, kill := context.WithCancel(context.Background())
+		defer context.AfterFunc(ctx, kill)() // One that has not answered yet is owed no grace.
 		cmd := external.Process(life, s.Command, s.Dir, s.Env)
 		cmd.Stderr = c.stderr
 		transport = &sdk.CommandTransport{Command: cmd, TerminateDuration: 2 * time.Second}

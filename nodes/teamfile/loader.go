@@ -101,7 +101,7 @@ func (l *loader) path(name string) string {
 func (l *loader) validate() {
 	words := strings.NewReplacer(
 		"Schema, CEL, Func, Reviewer and Worker", "schema, cel, reviewer and worker",
-		"MaxDepth", "max_depth", "on Standby", "on standby",
+		"MaxDepth", "max_depth", "on Standby", "on standby", "is Optional or has a Fallback", "is optional or has a fallback",
 		"is missing, so the cost budget", "has no price under models, so the cost budget",
 	)
 	for _, p := range problemsOf(l.file.Team.Validate()) {

@@ -45,8 +45,8 @@ func parseFile(t *testing.T, path string) *yamltree.Node {
 	return root
 }
 
-// An independent validator must agree with the loader on each file, and on each
-// change of one key or value in the file that uses every key.
+// An independent validator must agree with the loader on each file, and on a
+// change to each entry of the file that uses every key.
 func TestSchemaAndLoaderAgree(t *testing.T) {
 	var s jsonschema.Schema
 	if err := json.Unmarshal(Schema(), &s); err != nil {

@@ -121,6 +121,7 @@ type workerSpec struct {
 	Retry     retrySpec     `key:"retry" doc:"How often a failing worker is tried."`
 	Fallback  string        `key:"fallback" doc:"The ID of the worker that takes over after a failure."`
 	Optional  bool          `key:"optional" doc:"Its failures are only gaps in the answer."`
+	FailRun   bool          `key:"fail_run" doc:"An error or timeout that outlasts its retries fails the run, which can be resumed."`
 	Gates     []gateSpec    `key:"gates" doc:"Checks on each report, in order."`
 	Revisions *int          `key:"revisions,zero" doc:"How often gates may send work back. The default is 2."`
 	Standby   bool          `key:"standby" doc:"Hide it from the supervisor: it is only a fallback or a gate."`

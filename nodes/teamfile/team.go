@@ -85,7 +85,7 @@ func (l *loader) worker(ctx context.Context, path string, entry yamltree.Entry[w
 	w := nodes.Worker{
 		Name: workerID(entry), Description: spec.describe(),
 		Timeout: spec.Timeout, Retry: graph.RetryPolicy(spec.Retry), Fallback: spec.Fallback, Optional: spec.Optional,
-		Revisions: count(spec.Revisions), Standby: spec.Standby, NoEscalation: denied(spec.Escalate),
+		Revisions: count(spec.Revisions), FailRun: spec.FailRun, Standby: spec.Standby, NoEscalation: denied(spec.Escalate),
 	}
 	if !entry.Listed {
 		l.refuse(spec.Node, "a worker whose key is its ID", "id")

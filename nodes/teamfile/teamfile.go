@@ -45,9 +45,6 @@ type File struct {
 	Path string
 	// Team may be changed before Compile, or be added to a graph of your own.
 	Team nodes.Team
-	// Version and Migrations are for [graph.Builder.SetVersion].
-	Version    int
-	Migrations []graph.Migration
 	// Warnings lists what may be a mistake, such as a document that was skipped. From
 	// [Check] it also has what [Load] would miss here, such as an unset variable.
 	Warnings []Problem
@@ -70,12 +67,9 @@ func Check(path string, opts Options) (*File, error) {
 	return load(context.Background(), path, opts, true)
 }
 
-// Compile is [nodes.Team.Compile] with the file's version and renames.
+// Compile returns the team as a graph. See [nodes.Team.Compile].
 func (f *File) Compile(cfg graph.Config) (*graph.Graph[nodes.State], error) {
-	if f.Version == 0 {
-		return f.Team.Compile(cfg)
-	}
-	return f.compileVersioned(cfg)
+	return f.Team.Compile(cfg)
 }
 
 // Close disconnects from the MCP servers and ends those that Load started.

@@ -50,7 +50,7 @@ func TestEverySettingReachesTheTeam(t *testing.T) {
 	file := must(teamfile.Check("testdata/everything.yaml", teamfile.Options{}))
 	small := &nodes.Price{Input: 0.4, Output: 1.6}
 	equal(t, "team", file.Team, nodes.Team{
-		Name: "Help Desk", Context: "The shop sells tea.", MaxDepth: 2, ReviewPlan: true,
+		Name: "Help Desk", Context: "The shop sells tea.", MaxDepth: 2, Version: 2, ReviewPlan: true,
 		Supervisor: nodes.Supervisor{
 			Instructions: "Lead.", Price: &nodes.Price{Input: 2, Output: 8}, FallbackPrice: small, TextOnly: true,
 			PromptSize: 30000, Corrections: -1, MaxTurns: 7, MaxReplyTokens: 900, Timeout: -1,
@@ -74,7 +74,7 @@ func TestEverySettingReachesTheTeam(t *testing.T) {
 				{Worker: "checker"},
 			},
 		}, {
-			Name: "orders", Description: "Parcels and returns.",
+			Name: "orders", Description: "Parcels and returns.", FailRun: true,
 			Team: &nodes.Team{Supervisor: nodes.Supervisor{Price: small}, Workers: []nodes.Worker{{Name: "tracker", Agent: &nodes.Agent{
 				Instructions: "You are tracker.", Price: small, Tools: []nodes.Tool{{Name: "version", Timeout: time.Minute}, {Name: "track"}, {Name: "files"}},
 			}}}},
@@ -232,7 +232,7 @@ func TestAPausedRunSurvivesARename(t *testing.T) {
 
 	renamed += "version: 3\nrenames: [{from: clerk, to: teller, version: 1}, {from: teller, to: cashier, version: 3}]"
 	run = must(compile(t, write(t, renamed), using(model), store).Resume(t.Context(), "run", nodes.Approve(run.Questions[0].ID)))
-	equal(t, "result", []string{run.State.Answer, run.State.Subtasks[0].Worker}, []string{"Done.", "cashier"})
+	equal(t, "result", []string{run.State.Answer, run.State.Subtasks[0].Worker, run.State.Subtasks[0].FirstWorker}, []string{"Done.", "cashier", ""})
 }
 
 func FuzzCheck(f *testing.F) {

@@ -12,7 +12,7 @@ import (
 )
 
 func (l *loader) migrations() {
-	l.file.Version = l.spec.Version
+	l.file.Team.Version = l.spec.Version
 	byVersion := map[int]map[string]string{}
 	workers := workerIDs(l.spec.teamSpec)
 	for _, r := range l.spec.Renames {
@@ -32,7 +32,7 @@ func (l *loader) migrations() {
 	}
 	for _, version := range slices.Sorted(maps.Keys(byVersion)) {
 		renames := byVersion[version]
-		l.file.Migrations = append(l.file.Migrations, graph.Migration{From: version - 1, Nodes: renames, State: renameWorkers(renames)})
+		l.file.Team.Migrations = append(l.file.Team.Migrations, graph.Migration{From: version - 1, Nodes: renames, State: renameWorkers(renames)})
 	}
 }
 
@@ -49,15 +49,4 @@ func renameWorkers(renames map[string]string) func(json.RawMessage) (json.RawMes
 		}
 		return json.Marshal(state)
 	}
-}
-
-func (f *File) compileVersioned(cfg graph.Config) (*graph.Graph[nodes.State], error) {
-	b := graph.New[nodes.State](f.Team.Name)
-	nodes.AddTeam(b, f.Team, nodes.Binding[nodes.State]{State: func(s *nodes.State) *nodes.State { return s }})
-	b.SetEntry(nodes.SupervisorNode)
-	b.SetVersion(f.Version, f.Migrations...)
-	graph.AddInput(b, "request", func(s *nodes.State, text string) { s.Request = text })
-	// Each delegation may take two steps, and it is the budget that should end the turn.
-	cfg.MaxSteps = cmp.Or(cfg.MaxSteps, max(1000, 2*min(f.Team.Budget.Delegations, 1<<29)+2))
-	return b.Compile(cfg)
 }

@@ -69,6 +69,7 @@ agents:
       - reviewer: {instructions: Check the tone.}
       - worker: checker
   - name: Orders
+    fail_run: true
     examples: [where is my parcel, track my delivery, the box came broken]
     team:
       description: Parcels and returns.

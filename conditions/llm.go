@@ -2,6 +2,8 @@ package conditions
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,9 +13,11 @@ import (
 	"github.com/tmc/langchaingo/llms"
 
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/budget"
 	"github.com/reeve-go/reeve/internal/chat"
 	"github.com/reeve-go/reeve/internal/chat/pick"
 	"github.com/reeve-go/reeve/internal/notes"
+	"github.com/reeve-go/reeve/internal/playback"
 )
 
 // maxModelAsks bounds how many replies one decision may take.
@@ -28,7 +32,8 @@ const maxModelAsks = 3
 // fits. An error from the model fails the router.
 //
 // Each call is an effect, so a resumed run does not repeat it. It spends on the
-// meters "tokens", "input_tokens" and "output_tokens".
+// meters "tokens", "input_tokens" and "output_tokens", and keeps to the budget of
+// a team that it routes for.
 func LLM[S any](m llms.Model, text func(S) string, choices ...Choice) graph.Router[S] {
 	edges, err := choiceEdges(choices)
 	if chat.IsNil(m) {
@@ -87,7 +92,7 @@ func (r *modelRouter[S]) Route(ctx context.Context, s S) ([]graph.Route, error) 
 		RequireTool: true,
 	}
 	for range maxModelAsks {
-		reply, err := graph.Do(ctx, "model-route", func(ctx context.Context) (chat.Reply, error) { return r.ask(ctx, req) })
+		reply, err := budget.Do(ctx, effectName(req), func(ctx context.Context) (chat.Reply, error) { return r.ask(ctx, req) })
 		if err != nil {
 			return nil, fmt.Errorf("conditions: asking the model: %w", err)
 		}
@@ -100,6 +105,13 @@ func (r *modelRouter[S]) Route(ctx context.Context, s S) ([]graph.Route, error) 
 		req.Messages = append(req.Messages, r.correction(reply)...)
 	}
 	return nil, fmt.Errorf("%w: the model named no single choice in %d replies", graph.ErrNoRoute, maxModelAsks)
+}
+
+// effectName holds a hash of the request, so a changed one is never answered from the record.
+func effectName(req chat.Request) string {
+	encoded, _ := json.Marshal(req) // plain strings, and a schema that we made
+	sum := sha256.Sum256(encoded)
+	return playback.Model + "router " + hex.EncodeToString(sum[:16])
 }
 
 func (r *modelRouter[S]) correction(reply chat.Reply) []chat.Message {
@@ -131,7 +143,7 @@ func (r *modelRouter[S]) ask(ctx context.Context, req chat.Request) (chat.Reply,
 func (r *modelRouter[S]) meteredCall(ctx context.Context, req chat.Request) (chat.Reply, error) {
 	reply, err := chat.Call(ctx, r.model, req)
 	info, usage := chat.Identify(r.model), reply.Usage
-	graph.Spend(ctx, "tokens", usage.Total())
+	budget.Spend(ctx, budget.Tokens, usage.Total())
 	graph.Spend(ctx, "input_tokens", usage.Input)
 	graph.Spend(ctx, "output_tokens", usage.Output)
 	note := notes.Model{

@@ -15,12 +15,7 @@ var (
 )
 
 // Model reports whether the effect calls a model, and for which agent.
-func Model(effect string) (agent string, ok bool) {
-	if effect == "model-route" {
-		return "router", true
-	}
-	return match(model, effect)
-}
+func Model(effect string) (agent string, ok bool) { return match(model, effect) }
 
 // Tool reports whether the effect calls a tool, and which.
 func Tool(effect string) (name string, ok bool) { return match(tool, effect) }

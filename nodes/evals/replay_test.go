@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -237,5 +238,13 @@ func TestReplayFailsTheTest(t *testing.T) {
 			test.failure <- "it passed"
 		}()
 		failsWith(t, errors.New(<-test.failure), want)
+	}
+}
+
+func TestReplayNoticesAChangedRouterRequest(t *testing.T) {
+	store, _ := storeShop(t)
+	s := &shop{model: modeltest.New(), effect: "pay/out", choice: "Payments and refunds"}
+	if _, err := evals.ReplayStore(t.Context(), store, runID, s.compile); err == nil || !strings.Contains(err.Error(), "router") {
+		t.Errorf("got %v, want an error about the router's request", err)
 	}
 }

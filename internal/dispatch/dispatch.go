@@ -127,6 +127,8 @@ func (d *Dispatcher) Advance(ctx context.Context, run Run) {
 // wasOvertaken reports an error that only says that someone else has taken,
 // deleted or cancelled the run. It asks the store, since a node may return any error.
 func (s *source) wasOvertaken(ctx context.Context, id string, cause error) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
 	info, err := s.Store().Info(ctx, id)
 	if err != nil {
 		return errors.Is(err, checkpoint.ErrNotFound)

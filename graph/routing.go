@@ -12,36 +12,6 @@ import (
 	"github.com/reeve-go/reeve/internal/record"
 )
 
-// nextStep gathers what the edges of a finished step schedule. A level reuses one.
-type nextStep[S any] struct {
-	ran   []source[S]
-	plain []scheduled[S]
-	sent  []record.Task
-	// senders holds the router behind each sent task, if any task has keys.
-	senders []sender
-	ordered bool
-	// explain says that somebody will read the decisions.
-	explain   bool
-	decisions []record.Decision
-}
-
-// source is a node that ran, with the first of its tasks.
-type source[S any] struct {
-	node *node[S]
-	task int
-}
-
-type scheduled[S any] struct {
-	node  *node[S]
-	cause *record.Failure
-}
-
-// sender is the router that sent the tasks up to, but not including, end.
-type sender struct {
-	ref record.Ref
-	end int
-}
-
 // route follows the edges of every node that ran, and fills in the checkpoint.
 func (l *level[S]) route(ctx context.Context, merged *S, c *record.Checkpoint) outcome {
 	next := &l.plan
@@ -239,56 +209,4 @@ func (l *level[S]) markJoins() []record.Mark {
 		}
 	}
 	return marks
-}
-
-func (next *nextStep[S]) reset(explain bool) {
-	next.ran, next.plain, next.senders = next.ran[:0], next.plain[:0], next.senders[:0]
-	next.ordered, next.explain = false, explain
-	if next.sent != nil || next.decisions != nil {
-		next.sent, next.decisions = nil, nil
-	}
-}
-
-func (next *nextStep[S]) schedule(from string, to *node[S], reason string, cause *record.Failure) {
-	if to == nil {
-		next.decide(from, End, reason)
-		return
-	}
-	next.decide(from, to.name, reason)
-	next.plain = append(next.plain, scheduled[S]{to, cause})
-}
-
-func (next *nextStep[S]) decide(from, to, reason string) {
-	if !next.explain {
-		return
-	}
-	reason = validText(reason)
-	if n := len(next.decisions); n > 0 {
-		if last := &next.decisions[n-1]; last.From == from && last.To == to && last.Reason == reason {
-			last.More++
-			return
-		}
-	}
-	next.decisions = append(next.decisions, record.Decision{From: from, To: to, Reason: reason})
-}
-
-// tasks returns the step in task order: plain nodes by name, once each, and then
-// the sent tasks as they were sent.
-func (next *nextStep[S]) tasks(tasks []record.Task) []record.Task {
-	if len(next.plain) == 0 {
-		return next.sent
-	}
-	if len(next.plain) > 1 {
-		slices.SortStableFunc(next.plain, func(a, b scheduled[S]) int { return strings.Compare(a.node.name, b.node.name) })
-	}
-	for i, s := range next.plain {
-		if i == 0 || s.node != next.plain[i-1].node {
-			tasks = append(tasks, record.Task{})
-			tasks[len(tasks)-1].Node = s.node.name
-		}
-		if last := &tasks[len(tasks)-1]; s.cause != nil {
-			last.Causes = append(last.Causes, *s.cause)
-		}
-	}
-	return append(tasks, next.sent...)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/reeve-go/reeve/internal/record"
@@ -236,45 +235,4 @@ func (l *level[S]) invokeInTime(a *attempt, n *node[S], input any) (any, error) 
 		return nil, late
 	}
 	return got.out, got.err
-}
-
-// rescue decides what becomes of a task that has used up its retries, and fills
-// in the result. It returns a recovered output, or the error that stands.
-func (l *level[S]) rescue(n *node[S], task *record.Task, result *record.Result, cause error) (any, error) {
-	result.Status = record.Failed
-	if len(n.onError) > 0 {
-		result.Status, result.Caught = record.Done, true
-		return nil, cause
-	}
-	if n.fallback != nil {
-		in, data, err := l.convert(n.fallback, task.In, cause)
-		if err != nil {
-			result.Error = errorText(err)
-			return nil, err
-		}
-		result.Status, result.Fallback = record.Pending, &record.Assignment{Node: n.fallback.to, Input: data, In: in}
-		return nil, cause
-	}
-	for _, held := range slices.Backward(append(slices.Clip(task.Earlier), task.Assignment)) {
-		if recovery := l.g.nodes[held.Node].recovery; recovery != nil {
-			out, data, err := l.convert(recovery, held.In, cause)
-			if err != nil {
-				result.Error = errorText(err)
-				return nil, err
-			}
-			result.Status, result.Node, result.Output = record.Done, held.Node, data
-			return out, nil
-		}
-	}
-	return nil, cause
-}
-
-func (l *level[S]) convert(by *rescue, input any, cause error) (value any, data []byte, err error) {
-	if value, err = by.convert(input, cause); err == nil && l.run.store != nil {
-		data, err = by.output.encode(value)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w; and then its Fallback or Recover failed: %w", cause, err)
-	}
-	return value, data, nil
 }

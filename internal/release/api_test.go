@@ -49,7 +49,7 @@ func TestTheReleasedAPIStillStands(t *testing.T) {
 	released, present := lines(string(committed)), exportedAPI(t)
 	for _, line := range released {
 		if !slices.Contains(present, line) {
-			t.Errorf("removed or changed, which breaks programs (for a renamed parameter, edit the listing): %s", line)
+			t.Errorf("removed or changed, which breaks programs: %s", line)
 		}
 	}
 	if *extend && !t.Failed() {
@@ -106,7 +106,7 @@ func features(object types.Object) []string {
 	case *types.Var:
 		return []string{"var " + name + " " + text(object.Type())}
 	case *types.Func:
-		return []string{"func " + name + strings.TrimPrefix(text(object.Type()), "func")}
+		return []string{"func " + name + signature(object.Signature(), text)}
 	}
 	named, ok := object.Type().(*types.Named)
 	if !ok {
@@ -129,10 +129,24 @@ func features(object types.Object) []string {
 			if onValue.Lookup(nil, method.Name()) == nil {
 				receiver = "*" + name
 			}
-			found = append(found, fmt.Sprintf("method (%s) %s%s", receiver, method.Name(), strings.TrimPrefix(text(method.Type()), "func")))
+			found = append(found, fmt.Sprintf("method (%s) %s%s", receiver, method.Name(), signature(method.Type().(*types.Signature), text)))
 		}
 	}
 	return found
+}
+
+// signature leaves out the names of parameters and results, which no caller depends on.
+func signature(sig *types.Signature, text func(types.Type) string) string {
+	unnamed := func(tuple *types.Tuple) *types.Tuple {
+		var vars []*types.Var
+		for v := range tuple.Variables() {
+			vars = append(vars, types.NewParam(token.NoPos, nil, "", v.Type()))
+		}
+		return types.NewTuple(vars...)
+	}
+	typeParams, _, _ := strings.Cut(strings.TrimPrefix(text(sig), "func"), "(")
+	bare := types.NewSignatureType(nil, nil, nil, unnamed(sig.Params()), unnamed(sig.Results()), sig.Variadic())
+	return typeParams + strings.TrimPrefix(text(bare), "func")
 }
 
 func typeText(t types.Type, in *types.Package) string {

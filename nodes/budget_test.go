@@ -256,6 +256,12 @@ func TestAModelRouterIsHeldToTheBudget(t *testing.T) {
 	team.Budget.Tokens = 100
 	equal(t, "tokens", ends(t, team, nodes.OutOfTokens).Usage.Tokens, 100)
 
+	nested := routed(always(modeltest.Text("neither").WithUsage(100, 0)), echo("x"))
+	nested.Budget.Tokens = 100
+	sub := ends(t, solo(nodes.Worker{Name: "w", Team: &nested}), nodes.Incomplete).Subtasks[0]
+	equal(t, "a nested router's tokens", sub.Tokens, 100)
+	contains(t, sub.Error, "out_of_tokens")
+
 	late := modeltest.New()
 	inner := compile(t, routed(late, echo("x")))
 	team = solo(nodes.Worker{Name: "w", Func: func(ctx context.Context, _ nodes.Brief) (nodes.Report, error) {

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -27,8 +29,11 @@ for a copy beside the file, and is safe to kill.`,
 				return badUsage("compact is for a store file; PostgreSQL reuses the room by itself, and VACUUM FULL gives it back")
 			}
 			before := fileSize(a.place.db)
-			if err := checkpoint.Compact(a.place.db); err != nil {
-				return err
+			if err := checkpoint.Compact(a.place.db); errors.Is(err, checkpoint.ErrLocked) {
+				// The usual remedy, --server, is none here.
+				return fmt.Errorf("%s: %w; stop that first", a.place.db, checkpoint.ErrLocked)
+			} else if err != nil {
+				return storeError(err)
 			}
 			after := fileSize(a.place.db)
 			a.print(map[string]int64{"bytes_before": before, "bytes_after": after}, func() {

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/reeve-go/reeve/checkpoint"
 )
 
 // destination is a file that a command writes.
@@ -31,6 +34,14 @@ func (d *destination) check(storePath string) error {
 		return badUsage("%s is not a regular file", d.path)
 	case !d.force:
 		return badUsage("%s already exists; --force replaces it", d.path)
+	}
+	// Through a server the store's path is unknown, but its lock shows.
+	other, err := checkpoint.Open(d.path, checkpoint.ReadOnly())
+	if errors.Is(err, checkpoint.ErrLocked) {
+		return badUsage("%s is a store that is in use", d.path)
+	}
+	if err == nil {
+		return other.Close()
 	}
 	return nil
 }

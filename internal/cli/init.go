@@ -67,6 +67,9 @@ func (a *app) writeStarter(path, model string) error {
 		return errors.Join(err, os.Remove(path))
 	}
 	a.print(map[string]string{"path": path}, func() { a.out.Printf("Wrote %s\n", terminal.Line(path)) })
+	if model != "" {
+		a.log.Printf("Its model is %s. For another, change the line that names it; the file wins over --model.\n", terminal.Line(model))
+	}
 	a.log.Printf("Try it:\n  %s\n", terminal.Command("reeve", "run", path, "Plan a two-day workshop on Go testing"))
 	return nil
 }

@@ -135,6 +135,10 @@ func einoFanOut(work fanOut) measureFunc {
 		if err != nil {
 			return err
 		}
+		// Compiling takes so long that there may be one sample, which should not be a cold one.
+		if _, err := compiled.Invoke(ctx, 0); err != nil {
+			return err
+		}
 		return work.measure(t, func() (int, error) { return compiled.Invoke(ctx, 0) })
 	}
 }

@@ -70,7 +70,12 @@ type rawWrite struct {
 }
 
 func openRawBolt(path string, manyWriters bool) (*rawBolt, error) {
-	db, err := bolt.Open(path, 0o600, &bolt.Options{FreelistType: bolt.FreelistMapType})
+	// These are the options of Reeve's own store, so that none of them counts as the engine's gain.
+	options := &bolt.Options{FreelistType: bolt.FreelistMapType, NoStatistics: true}
+	if runtime.GOOS != "windows" {
+		options.InitialMmapSize = 256 << 20
+	}
+	db, err := bolt.Open(path, 0o600, options)
 	if err != nil {
 		return nil, err
 	}

@@ -27,9 +27,10 @@ type entry struct {
 	name    string
 	measure measureFunc
 
-	samples []sample
-	spent   time.Duration
-	err     error
+	samples  []sample
+	software string
+	spent    time.Duration
+	err      error
 }
 
 // measureFunc does the work once, checks the result, and fills in t.sample.
@@ -52,8 +53,9 @@ type sample map[metric]float64
 
 // trial is one measurement, with an empty directory of its own.
 type trial struct {
-	dir    string
-	sample sample
+	dir      string
+	sample   sample
+	software string // the name and version of an outside program that took part
 }
 
 func (t *trial) storePath() string { return filepath.Join(t.dir, "store.db") }
@@ -100,8 +102,8 @@ func liveBytes() float64 {
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-// errUnavailable marks an engine that is not installed, which is no failure.
-var errUnavailable = errors.New("not installed")
+// errUnavailable marks an engine that cannot run on this machine, which is no failure.
+var errUnavailable = errors.New("skipped")
 
 type harness struct {
 	rounds   int
@@ -116,8 +118,7 @@ func (h harness) measure(ctx context.Context, rows []row) error {
 	for _, r := range rows {
 		for round := range h.rounds {
 			for _, e := range r.entries {
-				const fewest, allowance = 3, 3 * time.Second
-				if e.err != nil || r.once && round > 0 || round >= fewest && e.spent > allowance {
+				if !r.wantsSample(e) {
 					continue
 				}
 				fmt.Fprintf(h.progress, "%s, round %d: %s\n", r.name, round+1, e.name)
@@ -134,13 +135,27 @@ func (h harness) measure(ctx context.Context, rows []row) error {
 	return errors.Join(failures...)
 }
 
+// wantsSample keeps the benchmark short. What a target is judged on gets at least three samples.
+func (r row) wantsSample(e *entry) bool {
+	judged := slices.ContainsFunc(r.targets, func(t target) bool { return t.entry == e.name || t.against == e.name })
+	switch {
+	case e.err != nil:
+		return false
+	case r.once:
+		return len(e.samples) == 0
+	case len(e.samples) < 3:
+		return judged || e.spent < 5*time.Second
+	}
+	return e.spent < 3*time.Second
+}
+
 func (h harness) sample(ctx context.Context, e *entry) (err error) {
 	// The usual temporary directory may be in memory, where a sync costs nothing.
 	dir, err := os.MkdirTemp(h.dir, ".stores-")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	defer func() { err = errors.Join(err, os.RemoveAll(dir), settle(h.dir)) }()
 	t := &trial{dir: dir, sample: sample{}}
 	start := time.Now()
 	if err := e.measure(ctx, t); err != nil {
@@ -158,7 +173,7 @@ func (h harness) sample(ctx context.Context, e *entry) (err error) {
 		}
 		t.sample[diskUsed] += float64(bytesOnDisk(info)) / 1e6
 	}
-	e.samples = append(e.samples, t.sample)
+	e.samples, e.software = append(e.samples, t.sample), t.software
 	return nil
 }
 

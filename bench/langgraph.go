@@ -42,11 +42,13 @@ func (job langGraphJob) measure(ctx context.Context, t *trial) error {
 	}
 	var report struct {
 		Elapsed time.Duration `json:"elapsed_ns"`
+		Node    string        `json:"node"`
 		States  []loopState   `json:"states"`
 	}
 	if err := json.Unmarshal(output, &report); err != nil {
 		return err
 	}
+	t.software = "Node.js " + report.Node
 	if job.Loop != nil {
 		t.took(job.Loop.totalSteps(), report.Elapsed)
 		return job.Loop.checkAll(report.States)

@@ -21,7 +21,13 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
-	if err := run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil {
+	var err error
+	if job := os.Getenv(workerVariable); job != "" {
+		err = beWorker(ctx, job)
+	} else {
+		err = run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -30,11 +36,11 @@ func main() {
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err error) {
 	h := harness{progress: stderr}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	rowNames := flags.String("rows", "", "rows to run, by prefix, as in `W1,W5,S` (default all)")
+	rowNames := flags.String("rows", "", "rows to run, by prefix, as in `W1,W5,P,S` (default all)")
 	engines := flags.String("engines", "", "engines to run, by prefix, as in `reeve,floor,eino,dbos,langgraph` (default all)")
 	size := flags.Float64("size", 1, "multiply the size of all work; the targets are for 1")
 	profile := flags.String("cpuprofile", "", "write a CPU profile to `file`; pick one row and engine with it")
-	flags.IntVar(&h.rounds, "rounds", 9, "samples of each engine; a slow one stops after 3")
+	flags.IntVar(&h.rounds, "rounds", 9, "the most samples of each engine; a slow one gets fewer")
 	flags.StringVar(&h.dir, "dir", ".", "`directory` for the stores, on the disk to be measured")
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -42,7 +48,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 	if flags.NArg() > 0 || *size <= 0 || h.rounds < 1 {
 		return errors.New("-size and -rounds must be positive, and there are no other arguments; see -h")
 	}
-	rows, err := pick(slices.Concat(speedRows(scale(*size)), scalingRows(scale(*size))), *rowNames, *engines)
+	rows, err := pick(allRows(scale(*size)), *rowNames, *engines)
 	if err != nil {
 		return err
 	}
@@ -58,7 +64,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 		defer pprof.StopCPUProfile()
 	}
 	err = h.measure(ctx, rows)
-	return errors.Join(err, printTable(stdout, rows, scale(*size)))
+	return errors.Join(err, printTable(stdout, describeMachine(h.dir, rows), rows, scale(*size)))
 }
 
 // pick keeps the rows and engines that start with one of the comma-separated prefixes.

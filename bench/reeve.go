@@ -11,13 +11,19 @@ import (
 
 type routerFor func(loop) graph.Router[loopState]
 
+var loopTargets = append([]string{graph.End}, workers...)
+
+func (l loop) route(s loopState) []graph.Route {
+	if s.N >= l.Steps {
+		return graph.To(graph.End)
+	}
+	return graph.To(s.Next)
+}
+
 func goRouter(work loop) graph.Router[loopState] {
 	return graph.RouteFunc(func(_ context.Context, s loopState) ([]graph.Route, error) {
-		if s.N >= work.Steps {
-			return graph.To(graph.End), nil
-		}
-		return graph.To(s.Next), nil
-	}, append([]string{graph.End}, workers...)...)
+		return work.route(s), nil
+	}, loopTargets...)
 }
 
 func celRouter(work loop) graph.Router[loopState] {

@@ -23,13 +23,12 @@ const (
 	synced    storage = "synced"  // each step is on disk before the next begins
 )
 
-// speedRows compares engines. Where the figure is a rate, a slow peer may get
-// fewer steps, so that a sample takes seconds.
-func speedRows(size scale) []row {
-	return []row{unstoredLoopRow(size), syncedLoopRow(size), manyRunsRow(size), appendRow(size),
-		unstoredFanOutRow(size), syncedFanOutRow(size)}
+func allRows(size scale) []row {
+	return append([]row{unstoredLoopRow(size), syncedLoopRow(size), manyRunsRow(size), appendRow(size),
+		unstoredFanOutRow(size), syncedFanOutRow(size), clusterRow(size)}, scalingRows(size)...)
 }
 
+// unstoredLoopRow gives LangGraph fewer runs of the same length, so that a sample takes seconds.
 func unstoredLoopRow(size scale) row {
 	work := loop{Runs: size.of(300), Steps: size.steps(1000)}
 	few := loop{Runs: size.of(3), Steps: work.Steps}
@@ -46,16 +45,15 @@ func unstoredLoopRow(size scale) row {
 	}
 }
 
-// storedLoopEntries gives the fast engines work, and the SQLite peers peerWork.
-func storedLoopEntries(work, peerWork loop) []*entry {
+func storedLoopEntries(work loop) []*entry {
 	return []*entry{
 		{name: reeve, measure: reeveStoredLoop(work)},
 		{name: floorBolt, measure: boltFloor(work)},
 		{name: eino, measure: einoStoredLoop(work)},
-		{name: dbosSynced, measure: dbosLoop(peerWork, synced)},
-		{name: dbosShipped, measure: dbosLoop(peerWork, asShipped)},
-		{name: langGraphSynced, measure: langGraphJob{Loop: &peerWork, Storage: synced}.measure},
-		{name: langGraphShipped, measure: langGraphJob{Loop: &peerWork, Storage: asShipped}.measure},
+		{name: dbosSynced, measure: dbosLoop(work, synced)},
+		{name: dbosShipped, measure: dbosLoop(work, asShipped)},
+		{name: langGraphSynced, measure: langGraphJob{Loop: &work, Storage: synced}.measure},
+		{name: langGraphShipped, measure: langGraphJob{Loop: &work, Storage: asShipped}.measure},
 	}
 }
 
@@ -63,7 +61,7 @@ func syncedLoopRow(size scale) row {
 	return row{
 		name: "W2", title: "The same, synced every step",
 		metrics: []metric{stepRate},
-		entries: storedLoopEntries(loop{Runs: 2, Steps: size.steps(1000)}, loop{Runs: 1, Steps: size.steps(1000)}),
+		entries: storedLoopEntries(loop{Runs: 1, Steps: size.steps(1000)}),
 		targets: []target{
 			{reeve, stepRate, atLeast, 0.8, floorBolt},
 			{reeve, stepRate, atLeast, 1, eino},
@@ -73,13 +71,13 @@ func syncedLoopRow(size scale) row {
 	}
 }
 
-func manyRuns(steps int) loop { return loop{Runs: 64, Steps: steps, Together: true} }
+func manyRuns(size scale) loop { return loop{Runs: 64, Steps: size.steps(200), Together: true} }
 
 func manyRunsRow(size scale) row {
 	return row{
 		name: "W3", title: "64 such runs at once",
 		metrics: []metric{stepRate},
-		entries: storedLoopEntries(manyRuns(size.steps(500)), manyRuns(size.steps(50))),
+		entries: storedLoopEntries(manyRuns(size)),
 		targets: []target{{reeve, stepRate, atLeast, 0.5, floorBolt}, {reeve, stepRate, atLeast, 15, dbosSynced}},
 	}
 }
@@ -91,7 +89,7 @@ func appendRow(size scale) row {
 	return row{
 		name: "W4", title: number(float64(work.Steps)) + " steps that append 1 KiB",
 		metrics: []metric{elapsed, diskUsed, allocated},
-		entries: append(storedLoopEntries(work, work),
+		entries: append(storedLoopEntries(work),
 			&entry{name: "LangGraph, delta, synced", measure: langGraphJob{Loop: &work, Storage: synced, Delta: true}.measure},
 			&entry{name: "LangGraph, delta, as shipped", measure: langGraphJob{Loop: &work, Storage: asShipped, Delta: true}.measure}),
 		targets: []target{{reeve, elapsed, atMost, 1.75, floorBolt}, {reeve, diskUsed, atMost, 6, ""}},

@@ -23,7 +23,7 @@ const (
 // scalingRows check that Reeve's costs grow only with the job. Where the aim is
 // "no growth", the bound leaves room for noise but not for linear growth.
 func scalingRows(size scale) []row {
-	return []row{diskRow(size), fullFileRow(size), longHistoryRow(size), memoryRow(size)}
+	return []row{diskRow(size), fullFileRow(size), longHistoryRow(size), memoryRow(size), agentDiskRow(size)}
 }
 
 func diskRow(size scale) row {
@@ -43,7 +43,7 @@ func diskRow(size scale) row {
 }
 
 func fullFileRow(size scale) row {
-	work, finished := manyRuns(size.steps(500)), size.of(100_000)
+	work, finished := manyRuns(size), size.of(100_000)
 	full := "reeve, " + number(float64(finished)) + " finished runs"
 	return row{
 		name: "S2", title: "W3 in a full file",

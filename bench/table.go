@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime"
 	"strings"
 	"text/tabwriter"
 
@@ -29,8 +28,8 @@ const (
 	atMost  bound = "at most"
 )
 
-func printTable(w io.Writer, rows []row, size scale) error {
-	fmt.Fprintf(w, "%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
+func printTable(w io.Writer, machine string, rows []row, size scale) error {
+	fmt.Fprintln(w, machine)
 	if size != 1 {
 		fmt.Fprintf(w, "The work is %g times the size that the targets are for.\n", size)
 	}

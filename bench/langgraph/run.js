@@ -69,16 +69,17 @@ async function run({ loop, tasks, storage, delta, path }) {
     }
     checkpointer.db.close();
   }
-  return { elapsed_ns: elapsed, states };
+  return { elapsed_ns: elapsed, node: process.versions.node, states };
 }
 
 setMaxListeners(0); // every sent task listens for an abort
 const job = JSON.parse(process.argv[2]);
-// A smaller job first, so that the time is that of compiled code.
-await run({
+// Smaller jobs first, for a second, so that the time is that of compiled code.
+const warmUp = {
   ...job,
   path: ":memory:",
   tasks: Math.min(job.tasks, 300),
   loop: job.loop && { ...job.loop, runs: 1, steps: Math.min(job.loop.steps, 301) },
-});
+};
+for (const end = Date.now() + 1000; Date.now() < end; ) await run(warmUp);
 console.log(JSON.stringify(await run(job)));

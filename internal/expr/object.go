@@ -127,7 +127,7 @@ func (o *object) Get(name ref.Val) ref.Val {
 	text := fmt.Sprint(name.Value())
 	f, ok := o.of.field(text)
 	if !ok {
-		return types.NewErr("undefined field '%s'%s", text, o.of.hint(text))
+		return types.NewErr("undefined field '%s'%s", text, o.of.hint(text, ""))
 	}
 	return f.get(o.value, o.of.provider.read)
 }

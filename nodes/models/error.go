@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -95,7 +96,11 @@ func (m *Model) publish(e *Error) *Error {
 	case e.Status == http.StatusUnauthorized && m.vendor.keyVariable != "":
 		remedy = "check " + m.vendor.keyVariable
 	case e.Status == http.StatusNotFound:
-		remedy = fmt.Sprintf("check the model's name, and that %s serves %s", m.endpoint.Host, m.endpoint.Path)
+		route := path.Join("/", m.endpoint.Path)
+		remedy = fmt.Sprintf("check the model's name, and that %s serves %s", m.endpoint.Host, route)
+		if m.vendor.name == chat.OpenAI && route != path.Join("/v1", m.vendor.path()) {
+			remedy += "; most base URLs end in /v1"
+		}
 	case e.Status/100 == 3:
 		remedy = "redirects are not followed; set the base URL to the final address"
 	case e.RetryAfter > 0:

@@ -153,6 +153,19 @@ func TestStandInKeyLeavesErrorsLegible(t *testing.T) {
 	}
 }
 
+func TestNotFoundPointsAtTheBaseURL(t *testing.T) {
+	for base, want := range map[string]string{
+		"":                     "serves /chat/completions; most base URLs end in /v1)",
+		"/v1":                  "serves /v1/chat/completions)",
+		"/v1/chat/completions": "; most base URLs end in /v1)",
+	} {
+		_, err := open(t, "o3", unusedURL+base, answering(http.StatusNotFound, "")).Call(t.Context(), "Hello")
+		if err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", base, err, want)
+		}
+	}
+}
+
 func TestRedirectIsNotFollowed(t *testing.T) {
 	other := vendortest.Anthropic(t, modeltest.New())
 	first := httptest.NewServer(http.RedirectHandler(other.URL+"/messages", http.StatusTemporaryRedirect))

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reeve-go/reeve/internal/chat"
+	"github.com/reeve-go/reeve/internal/suggest"
 )
 
 // spec is a parsed name.
@@ -55,7 +56,7 @@ func parseName(name, effortOption string) (spec, error) {
 		v, _ = vendorNamed(chat.Anthropic)
 		model = name
 	default:
-		return spec{}, errors.New(`cannot tell the vendor; start the name with "openai:", "anthropic:" or "ollama:"`)
+		return spec{}, unknownVendor(name)
 	}
 	s := spec{v, strings.TrimSpace(model), cmp.Or(effort, effortOption)}
 	if s.model == "" {
@@ -65,6 +66,20 @@ func parseName(name, effortOption string) (spec, error) {
 		return spec{}, errors.New(`a model's name has no spaces or control characters; an effort follows a comma, as in "o3, high"`)
 	}
 	return s, s.checkEffort()
+}
+
+// unknownVendor explains a name that neither has a vendor nor implies one.
+func unknownVendor(name string) error {
+	const problem = "cannot tell the vendor; "
+	if i := strings.IndexAny(name, ":/"); i >= 0 {
+		if meant, ok := suggest.Nearest(name[:i], []string{chat.OpenAI, chat.Anthropic, chat.Ollama}); ok && !strings.HasPrefix(name, "llama") {
+			return fmt.Errorf(problem+"did you mean %q?", meant+":"+name[i+1:])
+		}
+	}
+	if model, effort, ok := strings.Cut(name, " "); ok && openAIName.MatchString(model) {
+		return fmt.Errorf("an effort follows a comma, as in %q", model+", "+strings.TrimSpace(effort))
+	}
+	return errors.New(problem + `start the name with "openai:", "anthropic:" or "ollama:"`)
 }
 
 func (s spec) checkEffort() error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"sync"
 	"syscall"
 
@@ -59,11 +60,17 @@ func ReadOnly() Option { return func(o *options) { o.readOnly = true } }
 // that room can always be made.
 func MaxSize(bytes int) Option { return func(o *options) { o.maxSize = bytes } }
 
+// isURL wants two letters, so as not to take a Windows drive for a scheme.
+var isURL = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+://`)
+
 // Open opens the store at path. If the file is missing it creates it, for its
 // owner's eyes only; the directory must exist. It gives up with [ErrLocked]
 // within two seconds when the file is in use, and leaves untouched a file that
 // is not a store, is [ErrDamaged] or is [ErrNewerFormat].
 func Open(path string, opts ...Option) (*Bolt, error) {
+	if isURL.MatchString(path) { // not quoted, since it may hold a password
+		return nil, errors.New("checkpoint: Open takes the path of a file, not a URL; for PostgreSQL, use Open of package checkpoint/postgres")
+	}
 	s := &Bolt{path: path, leases: map[string]*holder{}}
 	s.writer.store = s
 	for _, opt := range opts {
@@ -79,6 +86,8 @@ func (s *Bolt) open() (err error) {
 	switch {
 	case s.path == "":
 		return errors.New("the path is empty")
+	case s.path == ":memory:":
+		return errors.New("that would be a file on disk; for a store in memory, use NewMemory")
 	case s.maxSize < 0:
 		return fmt.Errorf("the size limit %d is negative", s.maxSize)
 	case s.readOnly:

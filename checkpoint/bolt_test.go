@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -217,6 +218,16 @@ func TestOpenLeavesWhatItRefusesUntouched(t *testing.T) {
 		wantError(t, checkpoint.Compact(c.path), c.want, c.path, c.words)
 		if after, _ := os.ReadFile(c.path); !bytes.Equal(before, after) {
 			t.Errorf("%s was changed", c.path)
+		}
+	}
+}
+
+func TestOpenPointsAtTheStoreThatWasMeant(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for path, want := range map[string]string{":memory:": "NewMemory", "postgres://shop:hunter2@localhost/shop": "checkpoint/postgres"} {
+		_, err := checkpoint.Open(path)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v, want %s and no password", path, err, want)
 		}
 	}
 }

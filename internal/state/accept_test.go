@@ -179,7 +179,7 @@ func TestDecodeIsStrict(t *testing.T) {
 		`{} {}`:                    "invalid JSON",
 		`null`:                     "got null, want an object",
 		`{"notes":[{"text":1}]}`:   "notes[0].text: got a number, want a string",
-		`{"notes":[{"Text":""}]}`:  "unknown field notes[0].Text",
+		`{"notes":[{"Text":""}]}`:  `unknown field notes[0].Text; did you mean "text"?`,
 		`{"small":128}`:            "small: 128 does not fit int8",
 		`{"small":1.5}`:            "small: 1.5 does not fit int8",
 		`{"small":1,"small":2}`:    "small: the name occurs twice",
@@ -196,7 +196,7 @@ func TestDecodeIsStrict(t *testing.T) {
 
 	data := []byte(` { "gone" : [ {"x":"]"} ] , "small" : 1.20e1 , "notes" : null } `)
 	unknown, _ := errors.AsType[*UnknownFieldError](p.Decode(data, &got))
-	wantEqual(t, "error", unknown, &UnknownFieldError{"gone"})
+	wantEqual(t, "error", unknown, &UnknownFieldError{Path: "gone"})
 	must(t, p.DecodeKnown(data, &got))
 	wantEqual(t, "known fields", got, order{Small: 12, Count: map[int]int{}})
 }

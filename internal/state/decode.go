@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 	"unsafe"
+
+	"github.com/reeve-go/reeve/internal/suggest"
 )
 
 var errDuplicate = errors.New("the name occurs twice")
@@ -193,7 +197,7 @@ func (d *decoder) members(n *node, p unsafe.Pointer) error {
 		case !known && d.skipUnknown:
 			d.skip()
 		case !known:
-			err = &UnknownFieldError{}
+			err = &UnknownFieldError{Hint: suggest.Hint(name, slices.Collect(maps.Keys(n.byName)))}
 		case seen[i]:
 			err = errDuplicate
 		default:

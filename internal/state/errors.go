@@ -34,9 +34,12 @@ func (e *ConflictError) Error() string {
 }
 
 // UnknownFieldError reports a JSON field that the Go type lacks.
-type UnknownFieldError struct{ Path string }
+type UnknownFieldError struct {
+	Path string
+	Hint string // ends the message, if a field has a similar name
+}
 
-func (e *UnknownFieldError) Error() string { return "state: unknown field " + e.Path }
+func (e *UnknownFieldError) Error() string { return "state: unknown field " + e.Path + e.Hint }
 
 // A segment is one part of a path: an index, or if that is negative a name.
 type segment struct {

@@ -17,7 +17,7 @@ func (l *loader) routing(path string, at *yamltree.Node, spec routingSpec, team 
 	l.places[path] = at
 	var routing nodes.Routing
 	for _, r := range spec.Rules {
-		routing.Rules = append(routing.Rules, nodes.Rule{Worker: r.Worker, Keywords: r.Keywords, Pattern: r.Pattern, When: r.When})
+		routing.Rules = append(routing.Rules, nodes.Rule{Worker: r.Worker, Keywords: r.Keywords, Pattern: r.Pattern, When: r.When, Label: r.Label})
 	}
 	var choices []conditions.Choice
 	var examples *yamltree.Node

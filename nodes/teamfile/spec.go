@@ -79,6 +79,7 @@ type ruleSpec struct {
 	Keywords []string `key:"keywords" doc:"Whole words or phrases, in any case."`
 	Pattern  string   `key:"pattern" doc:"A Go regular expression."`
 	When     string   `key:"when" doc:"CEL over request.text and request.values."`
+	Label    string   `key:"label" doc:"Names the rule in pictures and route reasons. The default is its conditions."`
 }
 
 type subtaskSpec struct {

@@ -55,7 +55,7 @@ func TestEverySettingReachesTheTeam(t *testing.T) {
 			Instructions: "Lead.", Price: &nodes.Price{Input: 2, Output: 8}, FallbackPrice: small, TextOnly: true,
 			PromptSize: 30000, Corrections: -1, MaxTurns: 7, MaxReplyTokens: 900, Timeout: -1,
 		},
-		Route:     nodes.Routing{Rules: []nodes.Rule{{Worker: "billing", Keywords: []string{"refund"}, Pattern: `INV-\d+`, When: "request.text.size() > 900"}}},
+		Route:     nodes.Routing{Rules: []nodes.Rule{{Worker: "billing", Keywords: []string{"refund"}, Pattern: `INV-\d+`, When: "request.text.size() > 900", Label: "money"}}},
 		Assign:    nodes.Routing{Rules: []nodes.Rule{{Worker: "orders"}}},
 		Authority: nodes.Authority{NoRetry: true, NoReassign: true, NoAbort: true, NoQuestions: true},
 		Budget:    nodes.Budget{Delegations: 9, Tokens: -1, Cost: 1.5, Time: 90 * time.Minute, AskToRaise: true},

@@ -32,7 +32,7 @@ orchestration:
   corrections: 0
   timeout: unlimited
   rules:
-    - {worker: billing, keywords: [refund], pattern: 'INV-\d+', when: 'request.text.size() > 900'}
+    - {worker: billing, keywords: [refund], pattern: 'INV-\d+', when: 'request.text.size() > 900', label: money}
   by_example: true
   router_model: small
   assign:

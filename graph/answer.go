@@ -74,8 +74,8 @@ func checkAnswers(facts *record.Run, answers []Answer) ([]record.Answer, error) 
 			return nil, fmt.Errorf("%w: %w", ErrBadAnswer, ErrCancelled)
 		}
 		if !ok {
-			return nil, fmt.Errorf("%w: no open question has the ID %.100q; it is unknown, or has been answered (open: %q)",
-				ErrBadAnswer, answer.ID, slices.Sorted(maps.Keys(open))[:min(len(open), maxReportedErrors)])
+			return nil, fmt.Errorf("%w: no open question has the ID %.100q; it is unknown, or has been answered%s",
+				ErrBadAnswer, answer.ID, listOpen(open))
 		}
 		if err := checkAnswer(question.Question, answer.Value, now); err != nil {
 			return nil, fmt.Errorf("%w to question %q (%s): %w", ErrBadAnswer, question.Name, answer.ID, err)
@@ -84,6 +84,13 @@ func checkAnswers(facts *record.Run, answers []Answer) ([]record.Answer, error) 
 		checked[i] = record.Answer{At: question.At, Ref: question.Ref, ID: answer.ID, Value: answer.Value, By: validText(answer.By), Time: now}
 	}
 	return checked, nil
+}
+
+func listOpen(open map[string]record.Waiting) (list string) {
+	for _, id := range slices.Sorted(maps.Keys(open))[:min(len(open), maxReportedErrors)] {
+		list += fmt.Sprintf("; %q is open under the ID %s", open[id].Name, id)
+	}
+	return list
 }
 
 func checkAnswer(question *record.Question, value json.RawMessage, now time.Time) error {

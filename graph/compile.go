@@ -154,8 +154,11 @@ func (c *compiler[S]) find(where, name string) *node[S] {
 	n := c.g.nodes[name]
 	if n == nil {
 		hint := suggest.Hint(name, append(slices.Sorted(maps.Keys(c.g.nodes)), End))
-		if name == End {
+		switch name {
+		case End:
 			hint = "; " + End + " can only be a target"
+		case "START", "__start__":
+			hint = "; there is no start node, so name the first one with SetEntry"
 		}
 		c.report("%s: unknown node %q%s", where, name, cmp.Or(hint, "; add it or correct the name"))
 	}

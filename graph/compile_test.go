@@ -44,6 +44,7 @@ func TestCompileRefuses(t *testing.T) {
 		`entry: unknown node`:  func(b *builder) { b.SetEntry("x") },
 		"nil function":         func(b *builder) { b.AddNode("x", nil) },
 		"can only be a target": func(b *builder) { b.AddEdge(graph.End, "n") },
+		"with SetEntry":        func(b *builder) { b.AddEdge("START", "n") },
 		"it is nil":            func(b *builder) { b.AddConditionalEdges("n", nil) },
 		"declares no targets":  func(b *builder) { b.AddConditionalEdges("n", routesTo()) },
 		`unknown node "x"`:     func(b *builder) { b.AddConditionalEdges("n", routesTo("x")) },

@@ -135,6 +135,8 @@ func TestABadAnswerSpoilsItsWholeCall(t *testing.T) {
 		errorIs(t, g.Answer(t.Context(), "r", good, bad), graph.ErrBadAnswer)
 		same(t, "questions", paused(t)(g.Load(t.Context(), "r")).Questions, run.Questions)
 	}
+	errorIs(t, g.Answer(t.Context(), "r", prompt.Answer("prompt", "x")), graph.ErrBadAnswer, `"prompt" is open under the ID `+b)
+	same(t, "printed", fmt.Sprint(run.Questions[1]), `"prompt" (`+b+`): "b"`)
 	done(t)(g.Resume(t.Context(), "r", good, prompt.Answer(b, "no")))
 	errorIs(t, errOf(g.Resume(t.Context(), "r", good)), graph.ErrBadAnswer)
 }

@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -69,6 +70,9 @@ type OpenQuestion struct {
 	Asked    time.Time       `json:"asked"`
 	Deadline time.Time       `json:"deadline,omitzero"`
 }
+
+// String gives the question's name, ID and payload.
+func (q OpenQuestion) String() string { return fmt.Sprintf("%q (%s): %s", q.Name, q.ID, q.Payload) }
 
 // Task is one node scheduled in one step.
 type Task struct {

@@ -2,8 +2,6 @@ package conditions
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,8 +14,8 @@ import (
 	"github.com/reeve-go/reeve/internal/budget"
 	"github.com/reeve-go/reeve/internal/chat"
 	"github.com/reeve-go/reeve/internal/chat/pick"
+	"github.com/reeve-go/reeve/internal/effectname"
 	"github.com/reeve-go/reeve/internal/notes"
-	"github.com/reeve-go/reeve/internal/playback"
 )
 
 // maxModelAsks bounds how many replies one decision may take.
@@ -92,7 +90,8 @@ func (r *modelRouter[S]) Route(ctx context.Context, s S) ([]graph.Route, error) 
 		RequireTool: true,
 	}
 	for range maxModelAsks {
-		reply, err := budget.Do(ctx, effectName(req), func(ctx context.Context) (chat.Reply, error) { return r.ask(ctx, req) })
+		encoded, _ := json.Marshal(req) // plain strings, and a schema that we made
+		reply, err := budget.Do(ctx, effectname.ForRouter(encoded), func(ctx context.Context) (chat.Reply, error) { return r.ask(ctx, req) })
 		if err != nil {
 			return nil, fmt.Errorf("conditions: asking the model: %w", err)
 		}
@@ -105,13 +104,6 @@ func (r *modelRouter[S]) Route(ctx context.Context, s S) ([]graph.Route, error) 
 		req.Messages = append(req.Messages, r.correction(reply)...)
 	}
 	return nil, fmt.Errorf("%w: the model named no single choice in %d replies", graph.ErrNoRoute, maxModelAsks)
-}
-
-// effectName holds a hash of the request, so a changed one is never answered from the record.
-func effectName(req chat.Request) string {
-	encoded, _ := json.Marshal(req) // plain strings, and a schema that we made
-	sum := sha256.Sum256(encoded)
-	return playback.Model + "router " + hex.EncodeToString(sum[:16])
 }
 
 func (r *modelRouter[S]) correction(reply chat.Reply) []chat.Message {
@@ -143,9 +135,6 @@ func (r *modelRouter[S]) ask(ctx context.Context, req chat.Request) (chat.Reply,
 func (r *modelRouter[S]) meteredCall(ctx context.Context, req chat.Request) (chat.Reply, error) {
 	reply, err := chat.Call(ctx, r.model, req)
 	info, usage := chat.Identify(r.model), reply.Usage
-	budget.Spend(ctx, budget.Tokens, usage.Total())
-	graph.Spend(ctx, "input_tokens", usage.Input)
-	graph.Spend(ctx, "output_tokens", usage.Output)
 	note := notes.Model{
 		Provider: info.Provider, Model: info.Name,
 		InputTokens: usage.Input, OutputTokens: usage.Output, StopReason: reply.StopReason,
@@ -153,6 +142,6 @@ func (r *modelRouter[S]) meteredCall(ctx context.Context, req chat.Request) (cha
 	if err != nil {
 		note.Error = err.Error()
 	}
-	graph.AddNote(ctx, notes.ModelName, note)
+	budget.ChargeModel(ctx, note, 0)
 	return reply, err
 }

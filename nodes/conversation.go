@@ -13,7 +13,7 @@ import (
 	"github.com/reeve-go/reeve/internal/budget"
 	"github.com/reeve-go/reeve/internal/chat"
 	"github.com/reeve-go/reeve/internal/clip"
-	"github.com/reeve-go/reeve/internal/playback"
+	"github.com/reeve-go/reeve/internal/effectname"
 )
 
 // conversation is an agent at work on one answer.
@@ -31,13 +31,13 @@ type conversation struct {
 	acceptCall  func(arguments string) error
 	acceptText  func(text string) error
 
-	made map[string]int // How often each call has been made, by tool and arguments.
+	made effectname.ToolCalls
 }
 
 func (a *agent) converse(history []Message) *conversation {
 	return &conversation{
 		agent: a, system: a.Instructions, history: slices.Clip(history),
-		tools: slices.Clip(a.tools), maxTurns: a.MaxTurns, made: map[string]int{},
+		tools: slices.Clip(a.tools), maxTurns: a.MaxTurns, made: effectname.ToolCalls{},
 	}
 }
 
@@ -169,9 +169,5 @@ func (c *conversation) prepare(call chat.ToolCall) (toolCall, string) {
 	if err != nil {
 		return toolCall{}, badArguments(err)
 	}
-	// The name leaves out the conversation, so that a call which has taken effect
-	// is not made again just because the instructions changed during a pause.
-	same := playback.Tool + call.Name + " " + hash([]byte(c.Name), arguments)
-	c.made[same]++
-	return toolCall{c.tools[at], c.Name, call.ID, fmt.Sprint(same, " ", c.made[same]), arguments}, ""
+	return toolCall{c.tools[at], c.Name, call.ID, c.made.Next(c.Name, call.Name, arguments), arguments}, ""
 }

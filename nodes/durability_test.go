@@ -17,7 +17,7 @@ import (
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/graph/graphtest"
-	"github.com/reeve-go/reeve/internal/playback"
+	"github.com/reeve-go/reeve/internal/effectname"
 	"github.com/reeve-go/reeve/internal/record"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -130,10 +130,10 @@ func scan(store checkpoint.Store) (size int, effects map[string][]json.RawMessag
 	}
 }
 
-func countEffects(store checkpoint.Store, prefix string) (n int) {
+func countEffects(store checkpoint.Store, kind func(name string) (string, bool)) (n int) {
 	_, effects := scan(store)
 	for name, values := range effects {
-		if strings.HasPrefix(name, prefix) {
+		if _, ok := kind(name); ok {
 			n += len(values)
 		}
 	}
@@ -157,7 +157,7 @@ func TestKilledAtEveryWriteNoRecordedCallIsMadeTwice(t *testing.T) {
 			} else if !errors.Is(err, errKilled) {
 				t.Fatal(err)
 			}
-			models, tools := countEffects(store, playback.Model), countEffects(store, playback.Tool)
+			models, tools := countEffects(store, effectname.Model), countEffects(store, effectname.Tool)
 
 			m, l := deskModel(), new(ledger)
 			got := ended(t, must(drive(t.Context(), desk(m, l), store.Store)), nodes.Completed)
@@ -193,7 +193,7 @@ func TestARunThatIsKilledAgainAndAgainFinishes(t *testing.T) {
 		store := &mortal{Store: bolt, lands: true}
 		store.left.Store(2 + lives/4)
 		run, err := drive(t.Context(), desk(deskModel(), new(ledger)), store)
-		models := countEffects(bolt, playback.Model)
+		models := countEffects(bolt, effectname.Model)
 		if err := bolt.Close(); err != nil {
 			t.Fatal(err)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/internal/budget"
+	"github.com/reeve-go/reeve/internal/effectname"
 )
 
 // effort is one worker's attempts and revisions at one subtask.
@@ -159,7 +160,7 @@ func (e *effort) failsRun(err error, n int) bool {
 // result, so that tries with one scope share what they recorded inside it. The
 // other holds how the try ended, so that a replay passes over those that failed.
 func try[T any](ctx context.Context, e *effort, scope string, n int, fn func(context.Context) (T, error)) (T, trial, error) {
-	name := fmt.Sprintf("%s, try %d", scope, n)
+	name := effectname.ForTry(scope, n)
 	var won success[T]
 	var did journal
 	fetched := false

@@ -13,8 +13,8 @@ import (
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/internal/budget"
 	"github.com/reeve-go/reeve/internal/chat"
+	"github.com/reeve-go/reeve/internal/effectname"
 	"github.com/reeve-go/reeve/internal/notes"
-	"github.com/reeve-go/reeve/internal/playback"
 )
 
 type pricedModel struct {
@@ -36,7 +36,7 @@ func (c modelCaller) call(ctx context.Context, request chat.Request) (chat.Reply
 	if err != nil {
 		return chat.Reply{}, fmt.Errorf("nodes: %s: %w", c.agent, err)
 	}
-	return budget.Do(ctx, playback.Model+c.agent+" "+hash(encoded), func(ctx context.Context) (chat.Reply, error) {
+	return budget.Do(ctx, effectname.ForModel(c.agent, encoded), func(ctx context.Context) (chat.Reply, error) {
 		var errs []error
 		permanent := true
 		for i, m := range c.models {
@@ -79,15 +79,11 @@ func (c modelCaller) ask(ctx context.Context, m pricedModel, request chat.Reques
 		reply.Usage = chat.Usage{Input: int64(requestSize / bytesPerToken), Output: int64(exchange{reply.Message()}.size() / bytesPerToken)}
 	}
 	note.InputTokens, note.OutputTokens = max(reply.Usage.Input, 0), max(reply.Usage.Output, 0)
-	graph.Spend(ctx, "input_tokens", note.InputTokens)
-	graph.Spend(ctx, "output_tokens", note.OutputTokens)
-	budget.Spend(ctx, budget.Tokens, note.InputTokens+note.OutputTokens)
+	var cost int64
 	if m.price != nil {
-		cost := nanos((float64(note.InputTokens)*m.price.Input + float64(note.OutputTokens)*m.price.Output) / 1e6)
-		budget.Spend(ctx, budget.Cost, cost)
-		note.Cost = budget.Cost.Plain(cost)
+		cost = nanos((float64(note.InputTokens)*m.price.Input + float64(note.OutputTokens)*m.price.Output) / 1e6)
 	}
-	graph.AddNote(ctx, notes.ModelName, note)
+	budget.ChargeModel(ctx, note, cost)
 	return reply, err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/internal/budget"
 	"github.com/reeve-go/reeve/internal/chat"
+	"github.com/reeve-go/reeve/internal/effectname"
 )
 
 // codedPlan is the subtasks that rules or Team.Plan made of a request.
@@ -110,7 +111,7 @@ func (v *visit) assignWorkers(ctx context.Context, delegations []Delegation, by 
 				return nil, err
 			}
 		}
-		picks, err := graph.Do(ctx, "assign "+hash([]byte(d.Goal)), func(ctx context.Context) ([]pick, error) { return v.assign.pick(ctx, d.Goal) })
+		picks, err := graph.Do(ctx, "assign "+effectname.Hash([]byte(d.Goal)), func(ctx context.Context) ([]pick, error) { return v.assign.pick(ctx, d.Goal) })
 		if err != nil {
 			return nil, err
 		}

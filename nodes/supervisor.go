@@ -12,6 +12,7 @@ import (
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/internal/budget"
 	"github.com/reeve-go/reeve/internal/chat"
+	"github.com/reeve-go/reeve/internal/effectname"
 	"github.com/reeve-go/reeve/internal/notes"
 )
 
@@ -104,7 +105,7 @@ func (v *visit) startWithoutModel(ctx context.Context) (bool, error) {
 		// The name keeps an Update during a pause from being given the plan for the old request.
 		values, err := json.Marshal(v.state.Values)
 		if err == nil {
-			plan, err = graph.Do(ctx, "plan "+hash([]byte(v.state.Request), values), v.planInCode)
+			plan, err = graph.Do(ctx, "plan "+effectname.Hash([]byte(v.state.Request), values), v.planInCode)
 		}
 		if err != nil {
 			return false, err

@@ -1,8 +1,6 @@
 package nodes
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io"
@@ -26,15 +24,6 @@ func sameText(a, b string) bool {
 		b = b[end:]
 	}
 	return blank(b)
-}
-
-func hash(parts ...[]byte) string {
-	h := sha256.New()
-	for _, part := range parts {
-		h.Write(part)
-		h.Write([]byte{0})
-	}
-	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
 // encode returns JSON for a model to read, with <, > and & as they are.

@@ -187,14 +187,30 @@ func (t *txn) trimLog(r *boltRun, first Record) error {
 func (t *txn) deleteLog(r *boltRun, position, first int64) error {
 	for {
 		e, damage := t.entry(r, position)
+		if damage != nil {
+			return errors.Join(t.deleteUnchecked(r, position), t.sweepLog(r, position))
+		}
 		if err := t.delete(logTable, t.key(position)); err != nil {
 			return err
 		}
-		if damage != nil {
-			return t.sweepLog(r, position)
-		}
 		if e.seq <= first {
 			return nil
+		}
+		position = e.previous
+	}
+}
+
+// deleteUnchecked removes a damaged batch, and follows its chain for as long as
+// each batch names r. That reaches other damaged batches, which a sweep passes over.
+func (t *txn) deleteUnchecked(r *boltRun, position int64) error {
+	for known := true; ; known = false {
+		value, err := t.find(logTable, t.key(position))
+		e, _ := decodeEntry(position, value) // what is malformed names no run
+		if err != nil || !known && e.serial != r.Serial {
+			return err
+		}
+		if err := t.delete(logTable, t.key(position)); err != nil || e.previous >= position {
+			return err
 		}
 		position = e.previous
 	}

@@ -230,7 +230,10 @@ func TestListDoesWithoutADamagedIndex(t *testing.T) {
 
 func TestARunWithADamagedLogCanBeDeleted(t *testing.T) {
 	path, file := sample(t)
-	must(t, os.WriteFile(path, bytes.ReplaceAll(file, []byte(padded(20, 60)), []byte(padded(99, 60))), 0o600))
+	for _, seq := range []int64{9, 19, 20} {
+		file = bytes.ReplaceAll(file, []byte(padded(seq, 60)), []byte(padded(99, 60)))
+	}
+	must(t, os.WriteFile(path, file, 0o600))
 	ctx, s := t.Context(), open(t, path)
 	wantError(t, s.Verify(ctx), checkpoint.ErrDamaged, sampleID(3))
 	lease, _, err := s.Acquire(ctx, sampleID(3))

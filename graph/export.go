@@ -98,8 +98,8 @@ func (rs *Runs) exportRun(ctx context.Context, out *json.Encoder, id string) err
 // and returns how many it added. Each run is checked as by [Runs.Verify] before any
 // of it is stored.
 //
-// Bad or cut input stops it with an error that names the line; the runs before that
-// line stay. A run whose ID is in use is left as it is and the error wraps
+// Bad or cut input stops it with an [ErrBadInput] that names the line; the runs before
+// that line stay. A run whose ID is in use is left as it is and the error wraps
 // [ErrExists], but the others are added, so an import that stopped can be repeated.
 func (rs *Runs) Import(ctx context.Context, r io.Reader) (int, error) {
 	if rs.store == nil {
@@ -111,6 +111,9 @@ func (rs *Runs) Import(ctx context.Context, r io.Reader) (int, error) {
 	for {
 		run, err := in.nextRun()
 		if err != nil {
+			if in.lines.Err() == nil {
+				err = fmt.Errorf("%w: %w", ErrBadInput, err)
+			}
 			err = fmt.Errorf("graph: import: line %d: %w", in.line, err)
 		} else if run != nil {
 			err = runError(run.ID, rs.importRun(ctx, run))

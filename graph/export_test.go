@@ -75,7 +75,7 @@ func TestImportNamesTheLineOfACutAndLeavesNoPartOfARun(t *testing.T) {
 		} {
 			to := graph.NewRuns(checkpoint.NewMemory())
 			added, err := to.Import(t.Context(), strings.NewReader(c.input))
-			errorIs(t, err, nil, c.words)
+			errorIs(t, err, graph.ErrBadInput, c.words)
 			infos := infosOf(t, to)
 			same(t, "added", added, len(infos))
 			for _, info := range infos {

@@ -213,12 +213,14 @@ func TestContentAndNames(t *testing.T) {
 		&sdk.EmbeddedResource{Resource: &sdk.ResourceContents{URI: "note:1", Text: "a note"}},
 		&sdk.ImageContent{MIMEType: "image/png", Data: []byte("\x89PNG\x00")},
 	}})
+	add("print", sdk.CallToolResult{Content: []sdk.Content{&sdk.EmbeddedResource{Resource: &sdk.ResourceContents{URI: "note:2", Blob: []byte("%PDF-1")}}}})
 	server.AddTool(&sdk.Tool{Name: "remote", InputSchema: json.RawMessage(`{"type":"object","properties":{"p":{"type":"string","pattern":"(?=x)"}}}`)},
 		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			return &sdk.CallToolResult{}, nil
 		})
 	c := connect(t, mcp.Server{URL: serve(t, mcptest.Handler(server))})
 	gives(t, c, "a_b", `{}`, `{"n":1}`)
+	gives(t, c, "print", `{}`, "[application/pdf, 6 bytes, not shown]")
 	gives(t, c, "draw", `{}`, "note:1\na note\n[image/png, 5 bytes, not shown]")
 	// The team compiles only if all names are valid and distinct, and all schemas usable.
 	files := runWorker(t, modeltest.New(modeltest.Call("draw", `{}`), modeltest.Text("done")), c).Files()

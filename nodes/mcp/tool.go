@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"mime"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -112,6 +113,9 @@ func (c *Client) text(ctx context.Context, tool string, result *sdk.CallToolResu
 
 // attach makes bytes a file of the worker's report, and returns what the model is told instead.
 func (c *Client) attach(ctx context.Context, tool, mediaType string, data []byte) string {
+	if mediaType == "" { // optional for a resource
+		mediaType, _, _ = strings.Cut(http.DetectContentType(data), ";")
+	}
 	f := nodes.File{Name: fmt.Sprintf("%s-%.4x", tool, sha256.Sum256(data)), MediaType: c.secrets.Hide(mediaType), Data: c.secrets.HideBytes(data)}
 	if extensions, _ := mime.ExtensionsByType(mediaType); len(extensions) > 0 {
 		_, subtype, _ := strings.Cut(mediaType, "/")

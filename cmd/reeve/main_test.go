@@ -35,6 +35,8 @@ func newWorld(t testing.TB, dir string) *world {
 	root := strings.TrimSuffix(openAI.URL, "/v1")
 	w.env = append(openAI.Env(), vendortest.Anthropic(t, w.model).Env()...)
 	w.env = append(w.env, "OLLAMA_HOST="+root, "PATH="+os.Getenv("PATH"))
+	// Under the race detector each process would otherwise linger for a second.
+	w.env = append(w.env, "GORACE=atexit_sleep_ms=0")
 	// For addresses that must be refused: if one is not, it leads nowhere else.
 	w.env = append(w.env, "MOCK="+strings.TrimPrefix(root, "http://"))
 	desk, err := os.ReadFile("testdata/desk.yaml")

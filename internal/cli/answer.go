@@ -45,9 +45,7 @@ the run picks it up. 'reeve show ID' lists the open questions.`,
 			a.print(map[string]any{"id": run.ID, "answers": answers}, func() {
 				a.out.Printf("Recorded %s for run %s.\n", count(len(answers), "answer"), terminal.Line(run.ID))
 			})
-			if next := a.adviceFor(run); next.verb == "resume" && a.place.server == "" {
-				a.suggest("A server or worker with its team carries it on. To do so here:", next.command())
-			}
+			a.tellWhoGoesOn(run)
 			return nil
 		}),
 	}

@@ -62,12 +62,19 @@ func copyRuns(ctx context.Context, from runSource, path string) error {
 		return err
 	}
 	reader, writer := io.Pipe()
+	exported := make(chan error, 1)
 	go func() {
 		_, err := from.Export(ctx, writer)
+		exported <- err
 		writer.CloseWithError(err)
 	}()
 	_, err = graph.NewRuns(store).Import(ctx, reader)
-	if err := errors.Join(err, reader.Close(), store.Close()); err != nil {
+	err = errors.Join(err, reader.Close(), store.Close())
+	// Either side's failure fails the other, so report the one that came first.
+	if exportErr := <-exported; exportErr != nil && !errors.Is(exportErr, io.ErrClosedPipe) {
+		return exportErr
+	}
+	if err != nil {
 		return err
 	}
 	return os.Rename(draft, path)

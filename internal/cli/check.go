@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +21,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check TEAM.yaml...",
 		Short: "Validate team files, with no key or network",
 		Long: `Validate team files, with no key or network, and exit with 2 if one has mistakes.
-With --db, also list the stored runs that the teams, as they are now, could not
-carry on, and exit with 1 if there are any.`,
+With --db or --server, also list the stored runs that the teams, as they are now,
+could not carry on, and exit with 1 if there are any.`,
 		Example: `  reeve check team.yaml
   reeve check team.yaml --db postgres://localhost/shop`,
 		Args:              takes(1, anyNumber),
@@ -45,7 +47,7 @@ type checked struct {
 func (a *app) check(ctx context.Context, paths []string, model string) (err error) {
 	var store checkpoint.Store
 	if a.place.given("db") || a.place.given("server") {
-		if store, err = a.openStore(ctx, reading); err != nil {
+		if store, err = a.storeToCheck(ctx); err != nil {
 			return err
 		}
 	}
@@ -72,6 +74,29 @@ func (a *app) check(ctx context.Context, paths []string, model string) (err erro
 		}
 	})
 	return err
+}
+
+// storeToCheck returns the store, or a passing copy of the one that a server holds.
+func (a *app) storeToCheck(ctx context.Context) (checkpoint.Store, error) {
+	runs, err := a.openRuns(ctx, reading)
+	if err != nil || a.store != nil {
+		return a.store, err
+	}
+	dir, err := os.MkdirTemp("", "reeve-check-*")
+	if err != nil {
+		return nil, err
+	}
+	a.atExit(func() error { return os.RemoveAll(dir) })
+	path := filepath.Join(dir, "copy.db")
+	if err := copyRuns(ctx, runs, path); err != nil {
+		return nil, err
+	}
+	store, err := openFile(path, reading)
+	if err != nil {
+		return nil, err
+	}
+	a.atExit(store.Close)
+	return store, nil
 }
 
 func (a *app) checkTeam(path, model string, store checkpoint.Store) (found checked, g graph.Untyped, err error) {

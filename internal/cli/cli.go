@@ -27,6 +27,8 @@ type app struct {
 	json     bool
 	store    checkpoint.Store
 
+	// modelGiven is set by --model, as opposed to a model from the run or the environment.
+	modelGiven bool
 	// began is set once the command line is accepted: any error before that is bad usage.
 	began bool
 	// printed is set once standard output has its result, so that an error adds no second document.

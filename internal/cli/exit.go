@@ -48,7 +48,7 @@ func exitCode(err error) int {
 		return coded.code
 	}
 	mistakes := []error{
-		graph.ErrNotFound, graph.ErrExists, graph.ErrNotDone, graph.ErrBadAnswer, graph.ErrIncompatible,
+		graph.ErrNotFound, graph.ErrExists, graph.ErrNotDone, graph.ErrBadAnswer, graph.ErrIncompatible, graph.ErrBadInput,
 		api.ErrBadRequest, api.ErrNoGraph, fs.ErrNotExist, fs.ErrExist,
 	}
 	if slices.ContainsFunc(mistakes, func(mistake error) bool { return errors.Is(err, mistake) }) {

@@ -60,11 +60,13 @@ func parseAnswer(q graph.OpenQuestion, text string) (json.RawMessage, error) {
 		return nil, errors.New("is empty")
 	case formOf(q) == prose && (!json.Valid(value) || text[0] != '"'):
 		value = encode(text)
+	case formOf(q) == approval && (text == "true" || text == "false"):
+		value = verdict(q, text == "true", "")
 	case !json.Valid(value):
 		return nil, errors.New("is not JSON; in a shell, put single quotes around it")
 	}
 	if err := schema.Validate(q.Schema, value); err != nil {
-		return nil, fmt.Errorf("does not fit: %w", err)
+		return nil, fmt.Errorf("does not fit: %w; its schema is %s", err, q.Schema)
 	}
 	return value, nil
 }

@@ -50,7 +50,7 @@ func (a *app) printCheckpoint(c graph.Checkpoint, show func(string) string) {
 	a.out.Printf("Step %d  %s  %s\n", c.Step, clock(c.Time), terminal.Line(cmp.Or(tally(nodesOf(c.Tasks)), c.Cause)))
 	t := newTable(a.out, "  ")
 	for _, answer := range c.Answers {
-		t.row("answer", answer.Question+" "+show(string(answer.Value))+" by "+cmp.Or(answer.By, "someone"))
+		t.row("answer", answer.Question+" "+show(jsonText(answer.Value))+" by "+cmp.Or(answer.By, "someone"))
 	}
 	for _, task := range c.Tasks {
 		if task.Error != "" {
@@ -58,7 +58,7 @@ func (a *app) printCheckpoint(c graph.Checkpoint, show func(string) string) {
 		}
 	}
 	for _, change := range c.Changes {
-		t.row(change.Op, strings.TrimSpace(change.Path+" "+show(string(change.Value))))
+		t.row(change.Op, strings.TrimSpace(change.Path+" "+show(jsonText(change.Value))))
 	}
 	for _, route := range c.Routes {
 		edge := route.From + " -> " + route.To

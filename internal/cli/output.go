@@ -69,12 +69,17 @@ func indent(text string) string {
 	return margin + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+margin)
 }
 
+// jsonText undoes the escapes for HTML that JSON picks up on its way through a server.
+func jsonText(raw []byte) string {
+	return strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(raw))
+}
+
 func prettyJSON(raw json.RawMessage) string {
 	var pretty bytes.Buffer
 	if json.Indent(&pretty, raw, "", "  ") != nil {
 		return string(raw)
 	}
-	return terminal.JSON(pretty.String())
+	return terminal.JSON(jsonText(pretty.Bytes()))
 }
 
 func clock(t time.Time) string { return t.Local().Format(time.DateTime) }

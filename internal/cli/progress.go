@@ -36,7 +36,7 @@ func progressLine(e graph.Event) string {
 		if call, ok := decode[notes.Tool](e.Data); ok && call.Error != "" {
 			return fmt.Sprintf("%s called %s, which failed: %s", call.Agent, call.Name, summary(call.Error))
 		} else if ok {
-			return fmt.Sprintf("%s called %s %s", call.Agent, call.Name, summary(string(call.Arguments)))
+			return fmt.Sprintf("%s called %s %s", call.Agent, call.Name, summary(jsonText(call.Arguments)))
 		}
 	case notes.GateName:
 		if gate, ok := decode[notes.Gate](e.Data); ok && !gate.Passed {

@@ -37,6 +37,15 @@ func (a *app) suggest(lead, command string) {
 	a.log.Printf("%s\n  %s\n%s", lead, command, a.place.missingSecret())
 }
 
+// tellWhoGoesOn is for a run that waits for no person, and that nothing here is about to run.
+func (a *app) tellWhoGoesOn(run storedRun) {
+	if v := a.adviceFor(run); v.verb == "resume" {
+		a.suggest("Unless a server or a worker takes it up, this carries it on:", v.command())
+	} else {
+		a.log.Printf("It goes on when the program that has the graph %q resumes it.\n", run.Graph)
+	}
+}
+
 // printQuestions shows each open question with the commands that answer it.
 func (a *app) printQuestions(w io.Writer, run storedRun, v advice) {
 	for _, q := range run.Questions {
@@ -48,6 +57,9 @@ func (a *app) printQuestions(w io.Writer, run storedRun, v advice) {
 			fmt.Fprintf(w, "  %s\n", v.command("--reject", "your reason", "--question", q.ID))
 		case form == prose:
 			fmt.Fprintf(w, "  %s\n", v.command("--answer", q.ID+"=your answer"))
+		case q.Name == graph.UnknownOutcome:
+			fmt.Fprintf(w, "  %s\n", v.command("--answer", q.ID+"="+repeatCall))
+			fmt.Fprintf(w, "  %s\n", v.command("--answer", q.ID+"="+skipCall))
 		default:
 			fmt.Fprintf(w, "  %s\n", v.command("--answer", q.ID+"=your JSON"))
 		}
@@ -70,8 +82,18 @@ func describeQuestion(q graph.OpenQuestion) string {
 	return text
 }
 
+// The answers to [graph.UnknownOutcome].
+const repeatCall, skipCall = `{"repeat":true}`, `{"repeat":false}`
+
 func wording(q graph.OpenQuestion) (heading, details string) {
 	switch q.Name {
+	case graph.UnknownOutcome:
+		if doubt, ok := decode[struct{ Effect string }](q.Payload); ok {
+			return q.Path + " was cut off in its call of " + doubt.Effect,
+				"The call must not happen twice, and it may have taken effect. Find out whether it did.\n" +
+					"If not, " + repeatCall + " makes it again. If so, " + skipCall + " goes on without it,\n" +
+					`and takes what the call gave under "result", if you add that.`
+		}
 	case nodes.ApproveTool.Name():
 		if call, ok := decodeExactly[nodes.ToolRequest](q.Payload); ok {
 			return call.Agent + " wants to call " + call.Tool, strings.TrimSpace(prettyJSON(call.Arguments) + "\n" + call.Problem)

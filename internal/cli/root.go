@@ -2,10 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/reeve-go/reeve/internal/suggest"
 )
 
 func (a *app) root() *cobra.Command {
@@ -33,6 +37,7 @@ Exit codes: 0 done, 1 failed or stopped short, 2 bad usage or file, 3 paused.`,
 			return nil
 		},
 	}
+	root.SetFlagErrorFunc(suggestFlag)
 	root.Flags().BoolVar(&showVersion, "version", false, "print the version")
 	a.place.addFlags(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document, also for an error")
@@ -51,6 +56,22 @@ Exit codes: 0 done, 1 failed or stopped short, 2 bad usage or file, 3 paused.`,
 	group("The store", a.pruneCommand(), a.deleteCommand(), a.compactCommand(), a.backupCommand(),
 		a.verifyCommand(), a.exportCommand(), a.importCommand())
 	return root
+}
+
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	if unknown.GetSpecifiedShortnames() != "" {
+		return fmt.Errorf("%w; put -- before an argument that starts with a dash", err)
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	if name, ok := suggest.Nearest(unknown.GetSpecifiedName(), names); ok {
+		return fmt.Errorf("%w; did you mean --%s?", err, name)
+	}
+	return err
 }
 
 // refuseUnknownTopics makes bad usage of what cobra's own commands would answer with help and success.
@@ -78,7 +99,7 @@ func (a *app) action(do func(ctx context.Context, args []string) error) runFunc 
 		if err := a.place.settle(); err != nil {
 			return err
 		}
-		a.began = true
+		a.began, a.modelGiven = true, cmd.Flags().Changed("model")
 		return do(cmd.Context(), args)
 	}
 }

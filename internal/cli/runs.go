@@ -65,7 +65,7 @@ func (a *app) listRuns(ctx context.Context, runs runSource, query checkpoint.Que
 		t := newTable(a.out, "")
 		t.row("ID", "GRAPH", "STATUS", "STEP", "UPDATED")
 		for _, run := range list {
-			t.row(run.ID, run.Graph, run.Status, run.Step, clock(run.Updated))
+			t.row(run.ID, run.Graph, statusText(run.Status, run.Leased), run.Step, clock(run.Updated))
 		}
 		t.Flush()
 	})

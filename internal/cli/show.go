@@ -34,13 +34,42 @@ func (a *app) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a.print(newResult(run), func() { a.showRun(run) })
+		if a.json || cmd.Flags().Changed("step") {
+			a.print(newResult(run), func() { a.showRun(run, string(run.Status)) })
+			return nil
+		}
+		owned, err := a.isOwned(ctx, runs, run.ID)
+		if err != nil {
+			return err
+		}
+		a.showRun(run, statusText(run.Status, owned))
+		if !owned && len(run.Questions) == 0 && run.Status != graph.Done && run.Status != graph.Cancelled {
+			a.log.Printf("\n")
+			a.tellWhoGoesOn(run)
+		}
 		return nil
 	})
 	return cmd
 }
 
-func (a *app) showRun(run storedRun) {
+func (a *app) isOwned(ctx context.Context, runs runSource, id string) (bool, error) {
+	if s, ok := runs.(server); ok {
+		run, err := s.Get(ctx, id)
+		return run.Active, err
+	}
+	info, err := a.store.Info(ctx, id)
+	return info.Leased, err
+}
+
+// statusText tells a run at work from one that was cut off or only submitted.
+func statusText(status graph.Status, owned bool) string {
+	if status == graph.Running && !owned {
+		return string(status) + " (no owner)"
+	}
+	return string(status)
+}
+
+func (a *app) showRun(run storedRun, status string) {
 	state, isTeam := teamState(run)
 	t := newTable(a.out, "")
 	field := func(name, value string) {
@@ -51,7 +80,7 @@ func (a *app) showRun(run storedRun) {
 	field("Run", run.ID)
 	field("Graph", run.Graph)
 	field("Team file", originOf(run).Team)
-	field("Status", string(run.Status))
+	field("Status", status)
 	field("Outcome", string(state.Outcome))
 	field("Step", fmt.Sprint(run.Step))
 	field("Next", tally(run.Next))

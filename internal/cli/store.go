@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/checkpoint/postgres"
@@ -113,6 +114,9 @@ func openPostgres(ctx context.Context, url string, need access, options []postgr
 		url += separator + "default_transaction_read_only=on"
 	}
 	store, err := postgres.Open(ctx, url, options...)
+	if _, malformed := pgxpool.ParseConfig(url); malformed != nil {
+		return nil, badUsage("%w", err) // Of the two, only this one hides the password.
+	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && need == reading && refusal.Code == readOnlyTransaction {
 		return nil, badUsage("this database has no tables for this version of Reeve; 'reeve run', 'worker' and 'import' make them")
 	}

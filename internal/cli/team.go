@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/terminal"
 	"github.com/reeve-go/reeve/nodes/teamfile"
 )
 
@@ -48,6 +50,13 @@ func outlineTeam(path, model string) (*teamfile.File, error) {
 func (a *app) warn(file *teamfile.File) {
 	for _, warning := range file.Warnings {
 		a.log.Printf("warning: %s\n", warning)
+	}
+	if !a.modelGiven {
+		return
+	}
+	// A file that passes with a default of no vendor's never uses its default.
+	if _, err := outlineTeam(file.Path, "no-vendor:no-model"); err == nil {
+		a.log.Printf("warning: --model has no effect, since %s names every model itself\n", terminal.Line(filepath.Base(file.Path)))
 	}
 }
 

@@ -7,12 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/reeve-go/reeve/internal/chat"
 )
@@ -110,35 +107,4 @@ func (m *Model) publish(e *Error) *Error {
 	}
 	e.Message = strings.TrimSpace(e.Message + " (" + remedy + ")")
 	return e
-}
-
-// secret is an API key.
-type secret string
-
-// hide replaces the key, as it is and as JSON or a URL would spell it.
-func (s secret) hide(text string) string {
-	const placeholder, shortKey = "[key]", 8
-	key := string(s)
-	if key == "" {
-		return text
-	}
-	if len(key) < shortKey { // A stand-in such as "x" is hidden only as a word, or no message would be legible.
-		return regexp.MustCompile(`(^|\W|\b)`+regexp.QuoteMeta(key)+`(\b|\W|$)`).ReplaceAllString(text, "${1}"+placeholder+"${2}")
-	}
-	quoted, _ := json.Marshal(key)
-	for _, form := range []string{key, string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(key, "/", `\/`), url.QueryEscape(key)} {
-		text = strings.ReplaceAll(text, form, placeholder)
-	}
-	return text
-}
-
-// printable makes a server's text one short line without the key or terminal escapes.
-func (s secret) printable(text string) string {
-	const maxRunes = 600
-	words := strings.FieldsFunc(s.hide(chat.Clean(text)), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	line := strings.Join(words, " ")
-	if short := fmt.Sprintf("%.*s", maxRunes, line); short != line {
-		return short + "…"
-	}
-	return line
 }

@@ -23,7 +23,7 @@ import (
 type Model struct {
 	spec
 	endpoint *url.URL
-	key      *secret // behind a pointer, so that printing a struct that holds the Model cannot show it
+	key      *apiKey // behind a pointer, so that printing a struct that holds the Model cannot show it
 	client   *http.Client
 	retries  int
 	timeout  time.Duration
@@ -80,7 +80,7 @@ func Open(name string, opts ...Option) (*Model, error) {
 		return nil, fmt.Errorf("models: %s: %w", spec, err)
 	}
 	variable := spec.vendor.keyVariable
-	key := secret(strings.TrimSpace(cmp.Or(s.key, os.Getenv(variable))))
+	key := apiKey(strings.TrimSpace(cmp.Or(s.key, os.Getenv(variable))))
 	switch {
 	case key == "" && variable != "":
 		return nil, fmt.Errorf("models: %s needs a key: set %s (to any text, for a server that takes none)", spec, variable)

@@ -4,7 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/reeve-go/reeve/internal/state"
 )
 
 // jsonField is a struct field as encoding/json sees it.
@@ -52,7 +53,7 @@ func candidates(t reflect.Type, index []int, outer []reflect.Type) []jsonField {
 			continue
 		}
 		name, _, _ := strings.Cut(tag, ",")
-		tagged := name != "" && !strings.ContainsFunc(name, notInName)
+		tagged := name != "" && !state.JSONIgnores(name)
 		at := slices.Concat(index, f.Index)
 		if embedded && !tagged {
 			fields = append(fields, candidates(target, at, append(outer, t))...)
@@ -64,9 +65,4 @@ func candidates(t reflect.Type, index []int, outer []reflect.Type) []jsonField {
 		fields = append(fields, jsonField{name, f.Name, at, f.Type, tagged})
 	}
 	return fields
-}
-
-// notInName reports whether r makes encoding/json ignore a tag's name.
-func notInName(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("!#$%&()*+-./:;<=>?@[]^_{|}~ ", r)
 }

@@ -5,12 +5,10 @@ package llamatest
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"testing"
 	"time"
 
@@ -33,7 +31,10 @@ func Start(t testing.TB, flags ...string) string {
 	}
 	defer log.Close()
 
-	port := freePort(t)
+	port, err := testenv.FreePort()
+	if err != nil {
+		t.Fatal(err)
+	}
 	server := exec.Command(program, append([]string{
 		"-m", model, "--host", "127.0.0.1", "--port", port, "--offline", "--no-ui", "--jinja",
 		"-c", "32768", "-np", "1", "-t", "1", "-n", "512",
@@ -58,16 +59,6 @@ func Start(t testing.TB, flags ...string) string {
 		t.Fatalf("llamatest: llama-server did not start:\n%s", output)
 	}
 	return url + "/v1"
-}
-
-func freePort(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 func becomesHealthy(running context.Context, url string) bool {

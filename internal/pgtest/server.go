@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,7 +62,7 @@ func newServer(bin string) (_ *Server, err error) {
 	}
 	if err = s.initialize(); err == nil {
 		for range 3 { // another process may take the port first
-			if s.port, err = freePort(); err == nil {
+			if s.port, err = testenv.FreePort(); err == nil {
 				err = s.start()
 			}
 			if err == nil {
@@ -84,15 +83,6 @@ func (s *Server) initialize() (err error) {
 	}
 	return s.run("initdb", "-D", "data", "-U", "reeve", "--pwfile", passwordFile, "-A", "scram-sha-256",
 		"-E", "UTF8", "--locale", "C", "--no-sync")
-}
-
-func freePort() (string, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	return port, errors.Join(err, listener.Close())
 }
 
 func (s *Server) url() string {

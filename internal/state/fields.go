@@ -57,7 +57,7 @@ func (b *builder) field(source reflect.StructField, parent place) (field, bool) 
 	case f.embedded && (marshals(pointee(t)) || unmarshals(pointee(t))):
 		b.refuse(at, "the JSON or text methods of the embedded %s would be ignored; make it a named field", t)
 		return f, false
-	case strings.ContainsFunc(f.name, isBadInName):
+	case JSONIgnores(f.name):
 		b.refuse(at, "encoding/json ignores the name %q; use letters, digits and plain punctuation", f.name)
 	}
 	f.node = b.node(t, at)
@@ -73,8 +73,11 @@ func (b *builder) field(source reflect.StructField, parent place) (field, bool) 
 	return f, true
 }
 
-func isBadInName(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("!#$%&()*+-./:;<=>?@[]^_{|}~ ", r)
+// JSONIgnores reports whether encoding/json passes over this name in a tag, for a character in it.
+func JSONIgnores(name string) bool {
+	return strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("!#$%&()*+-./:;<=>?@[]^_{|}~ ", r)
+	})
 }
 
 // quote applies the ",string" option, which only scalars and pointers to them heed.

@@ -101,17 +101,10 @@ func checkCases(cases []Case, team nodes.Team) error {
 func known(kind string, names, valid []string) error {
 	for _, name := range names {
 		if !slices.Contains(valid, name) {
-			return fmt.Errorf("the team has no %s %q%s", kind, name, hint(name, valid))
+			return fmt.Errorf("the team has no %s %q%s", kind, name, suggest.Hint(name, valid))
 		}
 	}
 	return nil
-}
-
-func hint(name string, valid []string) string {
-	if nearest, ok := suggest.Nearest(name, valid); ok {
-		return fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return ""
 }
 
 func caseName(number, line int, id string) string {

@@ -17,6 +17,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/reeve-go/reeve/internal/suggest"
+	"github.com/reeve-go/reeve/internal/textfile"
 	"github.com/reeve-go/reeve/nodes"
 )
 
@@ -42,12 +44,13 @@ func ReadFile(path string) ([]Case, error) {
 func Read(r io.Reader) ([]Case, error) { return read(r, "evals") }
 
 func read(r io.Reader, source string) ([]Case, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxFileSize+1))
+	// Not textfile.Decode, which stops at the first bad byte: every line at fault is named.
+	data, err := textfile.Read(transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxFileSize)
 	switch {
+	case errors.Is(err, textfile.ErrTooLarge):
+		return nil, fmt.Errorf("%s: it is larger than %d MiB; split it", source, maxFileSize>>20)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", source, err)
-	case len(data) > maxFileSize:
-		return nil, fmt.Errorf("%s: it is larger than %d MiB; split it", source, maxFileSize>>20)
 	}
 	var cases []Case
 	var problems []error
@@ -157,7 +160,7 @@ func decodeObject(data []byte, fields map[string]field) error {
 			return err
 		case !ok:
 			valid := slices.Sorted(maps.Keys(fields))
-			return fmt.Errorf("unknown key %s%s", quote(written), cmp.Or(hint(key, valid), "; the keys are "+strings.Join(valid, ", ")))
+			return fmt.Errorf("unknown key %s%s", quote(written), cmp.Or(suggest.Hint(key, valid), "; the keys are "+strings.Join(valid, ", ")))
 		case seen[key]:
 			return fmt.Errorf("the key %q is there twice", key)
 		case string(value) == "null" && (key == "worker" || key == "workers"):

@@ -1,10 +1,8 @@
 package conditions_test
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -23,11 +21,11 @@ func (l labelled) text() string { return l.Request }
 
 func readCLINC(tb testing.TB, part string) []labelled {
 	tb.Helper()
-	name := "clinc-" + part + ".jsonl"
-	file, err := os.Open(filepath.Join(cmp.Or(os.Getenv("REEVE_CLINC_DIR"), "../../shared/data"), name))
-	if errors.Is(err, fs.ErrNotExist) {
+	dir, name := os.Getenv("REEVE_CLINC_DIR"), "clinc-"+part+".jsonl"
+	if dir == "" {
 		tb.Skipf("set REEVE_CLINC_DIR to a folder that holds %s; see docs/routing.md", name)
 	}
+	file, err := os.Open(filepath.Join(dir, name))
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -19,10 +20,10 @@ import (
 func TestAgentKeepsHistoryAcrossTurns(t *testing.T) {
 	m := modeltest.New(modeltest.Text("hi"), modeltest.Text("again"))
 	g, _ := startChat(t, nodes.Agent{Model: m, Instructions: "Be brief."})
-	run := must(g.Continue(t.Context(), runID, func(c *chat) { c.Messages = append(c.Messages, nodes.UserMessage("more")) }))
-	equal(t, "messages", len(run.State.Messages), 4)
-	equal(t, "system", m.Requests()[1].System, "Be brief.")
-	contains(t, m.Requests()[1].Text(), "hello", "hi", "more")
+	run := assert.Must(g.Continue(t.Context(), runID, func(c *chat) { c.Messages = append(c.Messages, nodes.UserMessage("more")) }))
+	assert.Alike(t, "messages", len(run.State.Messages), 4)
+	assert.Alike(t, "system", m.Requests()[1].System, "Be brief.")
+	assert.Contains(t, m.Requests()[1].Text(), "hello", "hi", "more")
 }
 
 func TestToolCallsOfOneTurnRunInParallel(t *testing.T) {
@@ -34,8 +35,8 @@ func TestToolCallsOfOneTurnRunInParallel(t *testing.T) {
 		m := modeltest.New(modeltest.Call("nap", args{"Seconds": 3}).AndCall("nap", args{"Seconds": 1}).AndCall("nap", args{"Seconds": 3}), modeltest.Text("ok"))
 		began := time.Now()
 		_, run := startChat(t, nodes.Agent{Model: m, Tools: []nodes.Tool{nap}})
-		equal(t, "time", time.Since(began), 3*time.Second)
-		equal(t, "results", results(t, run.State.Messages), []string{"3", "1", "3"})
+		assert.Alike(t, "time", time.Since(began), 3*time.Second)
+		assert.Alike(t, "results", results(t, run.State.Messages), []string{"3", "1", "3"})
 	})
 }
 
@@ -49,10 +50,10 @@ func TestTokensStreamAsEvents(t *testing.T) {
 		}
 	})
 	g := chatGraph(nodes.Agent{Model: modeltest.New(modeltest.Text("one two three").WithUsage(5, 3))}, checkpoint.NewMemory())
-	run := must(g.Start(ctx, runID, hello()))
-	equal(t, "pieces", len(pieces), 3)
-	equal(t, "text", strings.Join(pieces, ""), "one two three")
-	equal(t, "meters", run.Meters, map[string]int64{"tokens": 8, "tokens@any": 8, "input_tokens": 5, "output_tokens": 3})
+	run := assert.Must(g.Start(ctx, runID, hello()))
+	assert.Alike(t, "pieces", len(pieces), 3)
+	assert.Alike(t, "text", strings.Join(pieces, ""), "one two three")
+	assert.Alike(t, "meters", run.Meters, map[string]int64{"tokens": 8, "tokens@any": 8, "input_tokens": 5, "output_tokens": 3})
 }
 
 func TestAgentLimits(t *testing.T) {
@@ -71,14 +72,14 @@ func TestAgentLimits(t *testing.T) {
 		if _, err := c.agent.Reply(t.Context(), &history); !errors.Is(err, c.want) || !graph.IsPermanent(err) {
 			t.Errorf("got %v, want a permanent %v", err, c.want)
 		}
-		equal(t, "model calls", len(m.Requests()), c.calls)
-		equal(t, "results", len(results(t, history)), c.calls)
+		assert.Alike(t, "model calls", len(m.Requests()), c.calls)
+		assert.Alike(t, "results", len(results(t, history)), c.calls)
 	}
 }
 
 func TestAnInvalidAgentCallsNoModel(t *testing.T) {
 	a := nodes.Agent{Model: (*modeltest.Model)(nil), TextOnly: true, Tools: []nodes.Tool{constant("respond", "")}}
-	contains(t, a.Validate().Error(), "nodes: Model: is nil", "TextOnly cannot have tools", "a built-in tool")
+	assert.Contains(t, a.Validate().Error(), "nodes: Model: is nil", "TextOnly cannot have tools", "a built-in tool")
 	_, err := chatGraph(a, nil).Start(t.Context(), runID, hello())
 	if _, ok := errors.AsType[*nodes.ConfigError](err); !ok {
 		t.Errorf("got %v", err)
@@ -88,7 +89,7 @@ func TestAnInvalidAgentCallsNoModel(t *testing.T) {
 func TestCutAndEmptyRepliesAreNoAnswers(t *testing.T) {
 	history := hello().Messages
 	m := modeltest.New(modeltest.Text(" "), modeltest.Text("<think>hm</think>yes"), modeltest.Reply{Text: "half of", Cut: true})
-	equal(t, "answer", must(nodes.Agent{Model: m}.Reply(t.Context(), &history)), "yes")
+	assert.Alike(t, "answer", assert.Must(nodes.Agent{Model: m}.Reply(t.Context(), &history)), "yes")
 	if _, err := (nodes.Agent{Model: m}).Reply(t.Context(), &history); err == nil || !strings.Contains(err.Error(), "cut off") {
 		t.Errorf("got %v", err)
 	}
@@ -105,8 +106,8 @@ func TestEachCallHasOneResultAfterACancel(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := results(t, history)
-		equal(t, "finished call", got[0], "ok")
-		contains(t, got[1], "interrupted")
+		assert.Alike(t, "finished call", got[0], "ok")
+		assert.Contains(t, got[1], "interrupted")
 	})
 }
 
@@ -119,8 +120,8 @@ func TestAHistoryCutByHandIsRepaired(t *testing.T) {
 		nodes.UserMessage("go on"),
 	}
 	m := modeltest.New(modeltest.Text("ok"))
-	must(nodes.Agent{Model: m}.Reply(t.Context(), &history))
-	contains(t, m.Requests()[0].Text(), "first", "interrupted")
+	assert.Must(nodes.Agent{Model: m}.Reply(t.Context(), &history))
+	assert.Contains(t, m.Requests()[0].Text(), "first", "interrupted")
 	lacks(t, m.Requests()[0].Text(), "orphan", "duplicate")
 }
 
@@ -131,23 +132,23 @@ func TestTrimmingKeepsTheQuestionAndWholeExchanges(t *testing.T) {
 	}
 	m := modeltest.New(append(script, modeltest.Text("done"))...)
 	_, run := startChat(t, nodes.Agent{Model: m, MaxHistory: 1000, Tools: []nodes.Tool{constant("read", strings.Repeat("x", 200))}})
-	equal(t, "stored results", len(results(t, run.State.Messages)), 40)
+	assert.Alike(t, "stored results", len(results(t, run.State.Messages)), 40)
 	last := m.Requests()[20]
-	equal(t, "first message", last.Messages[0].Text, "hello")
-	equal(t, "notice", last.Messages[1].Text, "[54 earlier messages are left out.]")
-	equal(t, "messages sent", len(last.Messages), 2+2*3)
+	assert.Alike(t, "first message", last.Messages[0].Text, "hello")
+	assert.Alike(t, "notice", last.Messages[1].Text, "[54 earlier messages are left out.]")
+	assert.Alike(t, "messages sent", len(last.Messages), 2+2*3)
 }
 
 func TestTypedOutput(t *testing.T) {
 	history := hello().Messages
 	m := modeltest.New(modeltest.Text("no JSON"), modeltest.Call("respond", args{"order": 1}), modeltest.Call("respond", refund{1, 2}))
-	equal(t, "by tool", must(nodes.ReplyAs[refund](t.Context(), nodes.Agent{Model: m}, &history)), refund{1, 2})
-	contains(t, results(t, history)[0], "cents")
+	assert.Alike(t, "by tool", assert.Must(nodes.ReplyAs[refund](t.Context(), nodes.Agent{Model: m}, &history)), refund{1, 2})
+	assert.Contains(t, results(t, history)[0], "cents")
 
 	m = modeltest.New(modeltest.Text("Here:\n```json\n{\"value\": [\"a\", \"b\"]}\n```"))
-	equal(t, "in text", must(nodes.ReplyAs[[]string](t.Context(), nodes.Agent{Model: m, TextOnly: true}, &history)), []string{"a", "b"})
-	equal(t, "tools", len(m.Requests()[0].Tools), 0)
-	contains(t, m.Requests()[0].System, `"value"`)
+	assert.Alike(t, "in text", assert.Must(nodes.ReplyAs[[]string](t.Context(), nodes.Agent{Model: m, TextOnly: true}, &history)), []string{"a", "b"})
+	assert.Alike(t, "tools", len(m.Requests()[0].Tools), 0)
+	assert.Contains(t, m.Requests()[0].System, `"value"`)
 }
 
 func TestAResumeRepeatsNoCallAndNoError(t *testing.T) {
@@ -158,8 +159,8 @@ func TestAResumeRepeatsNoCallAndNoError(t *testing.T) {
 	if _, err := g.Start(t.Context(), runID, hello()); err == nil {
 		t.Fatal("the model's error was lost")
 	}
-	equal(t, "results", results(t, resume(t, g).State.Messages), []string{"Error: down"})
-	equal(t, "tool calls", failures, 1)
+	assert.Alike(t, "results", results(t, resume(t, g).State.Messages), []string{"Error: down"})
+	assert.Alike(t, "tool calls", failures, 1)
 }
 
 func TestAChangedRequestIsNeverAnsweredFromTheRecord(t *testing.T) {
@@ -169,11 +170,11 @@ func TestAChangedRequestIsNeverAnsweredFromTheRecord(t *testing.T) {
 		return modeltest.New(modeltest.Call("refund", refund{1, 5}), modeltest.Call("close", "{}"), modeltest.Text("done"))
 	}
 	a := nodes.Agent{Model: script(), Instructions: "old", Tools: []nodes.Tool{l.tool(), constant("close", "closed").WithApproval()}}
-	id, _ := asked[nodes.ToolRequest](t, must(chatGraph(a, store).Start(t.Context(), runID, hello())), "approve-tool")
+	id, _ := asked[nodes.ToolRequest](t, assert.Must(chatGraph(a, store).Start(t.Context(), runID, hello())), "approve-tool")
 
 	m := script()
 	a.Model, a.Instructions = m, "new"
-	equal(t, "status", resume(t, chatGraph(a, store), nodes.Approve(id)).Status, graph.Done)
-	equal(t, "calls under the new instructions", len(m.Requests()), 3)
-	equal(t, "the refund is still made once", l.refunds, []refund{{1, 5}})
+	assert.Alike(t, "status", resume(t, chatGraph(a, store), nodes.Approve(id)).Status, graph.Done)
+	assert.Alike(t, "calls under the new instructions", len(m.Requests()), 3)
+	assert.Alike(t, "the refund is still made once", l.refunds, []refund{{1, 5}})
 }

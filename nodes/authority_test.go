@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
@@ -29,10 +30,10 @@ func TestAuthorityIsEnforcedByCode(t *testing.T) {
 			team := ledBy(m, broken("x"), echo("y"), echo("spare"))
 			team.Authority, team.Supervisor.Corrections = c.authority, 1
 			s := ends(t, team, nodes.Forbidden)
-			equal(t, "registry", statuses(s), []string{"a failed", "b done"})
-			contains(t, m.Requests()[2].Last().Text, c.want)
-			contains(t, s.Answer, "y(h)", `"a" failed: x is down`)
-			equal(t, "abort is offered", m.Requests()[0].HasTool("abort"), !c.authority.NoAbort)
+			assert.Alike(t, "registry", statuses(s), []string{"a failed", "b done"})
+			assert.Contains(t, m.Requests()[2].Last().Text, c.want)
+			assert.Contains(t, s.Answer, "y(h)", `"a" failed: x is down`)
+			assert.Alike(t, "abort is offered", m.Requests()[0].HasTool("abort"), !c.authority.NoAbort)
 		})
 	}
 }
@@ -45,17 +46,17 @@ func TestTheSupervisorMayRetryAndReassign(t *testing.T) {
 	}}
 	m := modeltest.New(delegate(task("a", "x", "g")), delegate(task("a", "x", "g")), delegate(task("b", "y", "g")), finish("ok"))
 	s := ends(t, ledBy(m, broken("x"), y), nodes.Completed)
-	equal(t, "registry", statuses(s), []string{"a failed", "a failed", "b done"})
-	equal(t, "gaps", s.Gaps, nil)
-	equal(t, "last error", lastError, "x is down")
+	assert.Alike(t, "registry", statuses(s), []string{"a failed", "a failed", "b done"})
+	assert.Alike(t, "gaps", s.Gaps, nil)
+	assert.Alike(t, "last error", lastError, "x is down")
 }
 
 func TestTheSupervisorsRetryKnowsTheCallsMade(t *testing.T) {
 	worker := modeltest.New(modeltest.Call("refund", refund{7, 5}), modeltest.Fail(errors.New("overloaded")), modeltest.Text("done"))
 	m := modeltest.New(delegate(task("a", "w", "g")), modeltest.Call("read_report", args{"id": "a"}), delegate(task("a", "w", "once more")), finish("ok"))
 	ends(t, ledBy(m, agentWorker("w", worker, new(ledger).tool())), nodes.Completed)
-	contains(t, m.Requests()[2].Text(), `"tool_calls_made":1`, `gave "refunded"`)
-	contains(t, worker.Requests()[2].Text(), "overloaded", `gave "refunded"`)
+	assert.Contains(t, m.Requests()[2].Text(), `"tool_calls_made":1`, `gave "refunded"`)
+	assert.Contains(t, worker.Requests()[2].Text(), "overloaded", `gave "refunded"`)
 }
 
 func TestARepeatIsAStall(t *testing.T) {
@@ -73,9 +74,9 @@ func TestARepeatIsAStall(t *testing.T) {
 				n++
 				return delegate(task(fmt.Sprint("t", n), "x", fmt.Sprintf("Same%*sgoal", n, " ")))
 			})
-			equal(t, "registry", statuses(ends(t, ledBy(m, c.worker), nodes.Stalled)), c.want)
-			equal(t, "calls", n, c.calls)
-			contains(t, m.Requests()[n-1].Last().Text, "Warning")
+			assert.Alike(t, "registry", statuses(ends(t, ledBy(m, c.worker), nodes.Stalled)), c.want)
+			assert.Alike(t, "calls", n, c.calls)
+			assert.Contains(t, m.Requests()[n-1].Last().Text, "Warning")
 		})
 	}
 }
@@ -89,9 +90,9 @@ func TestNewInputsOrANewRequestAreNoStall(t *testing.T) {
 		finish("1"),
 		delegate(task("a", "same", "write")), finish("2"))
 	g, run := start(t, ledBy(m, same, echo("x")), "go")
-	equal(t, "subtasks", len(ended(t, run, nodes.Completed).Subtasks), 5)
-	contains(t, m.Requests()[3].Last().Text, `"t3" repeats "t1"`)
-	equal(t, "subtasks", len(ended(t, nextTurn(t, g, "again"), nodes.Completed).Subtasks), 6)
+	assert.Alike(t, "subtasks", len(ended(t, run, nodes.Completed).Subtasks), 5)
+	assert.Contains(t, m.Requests()[3].Last().Text, `"t3" repeats "t1"`)
+	assert.Alike(t, "subtasks", len(ended(t, nextTurn(t, g, "again"), nodes.Completed).Subtasks), 6)
 }
 
 func TestNoReassignAllowsARetryAndWhatWaitsForIt(t *testing.T) {
@@ -99,5 +100,5 @@ func TestNoReassignAllowsARetryAndWhatWaitsForIt(t *testing.T) {
 	plan := delegate(task("a", "x", "g"), task("b", "y", "h", "a"))
 	team := ledBy(modeltest.New(plan, plan, delegate(task("c", "y", "more")), finish("ok")), x, echo("y"))
 	team.Authority.NoReassign = true
-	equal(t, "registry", statuses(ends(t, team, nodes.Completed)), []string{"a failed", "b skipped", "a done", "b done", "c done"})
+	assert.Alike(t, "registry", statuses(ends(t, team, nodes.Completed)), []string{"a failed", "b skipped", "a done", "b done", "c done"})
 }

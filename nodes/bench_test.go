@@ -6,6 +6,7 @@ import (
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 )
 
@@ -20,8 +21,8 @@ func BenchmarkPlan(b *testing.B) {
 			team := planned(plan, echo("x"))
 			team.Budget.Delegations = n
 			for b.Loop() {
-				g := must(team.Compile(graph.Config{Store: checkpoint.NewMemory()}))
-				if run := must(g.Start(b.Context(), runID, nodes.State{Request: "go"})); run.State.Outcome != nodes.Completed {
+				g := assert.Must(team.Compile(graph.Config{Store: checkpoint.NewMemory()}))
+				if run := assert.Must(g.Start(b.Context(), runID, nodes.State{Request: "go"})); run.State.Outcome != nodes.Completed {
 					b.Fatal(run.State.Reason)
 				}
 			}

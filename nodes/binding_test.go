@@ -10,6 +10,7 @@ import (
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/conditions"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
@@ -44,10 +45,10 @@ func TestAValueReachesToolsGatesAndRulesButNoModel(t *testing.T) {
 		Values: []nodes.Derived[ticket]{nodes.Derive(customer, func(t ticket) int { return t.Customer })},
 	})
 	b.SetEntry(nodes.SupervisorNode)
-	g := must(b.Compile(graph.Config{Store: checkpoint.NewMemory()}))
-	id, _ := asked[nodes.ToolRequest](t, must(g.Start(t.Context(), runID, ticket{Customer: 9007199254740993, Text: "help"})), "approve-tool")
-	equal(t, "outcome", resume(t, g, nodes.Approve(id)).State.Team.Outcome, nodes.Completed)
-	equal(t, "seen", seen, []int{1<<53 + 1, 1<<53 + 1})
+	g := assert.Must(b.Compile(graph.Config{Store: checkpoint.NewMemory()}))
+	id, _ := asked[nodes.ToolRequest](t, assert.Must(g.Start(t.Context(), runID, ticket{Customer: 9007199254740993, Text: "help"})), "approve-tool")
+	assert.Alike(t, "outcome", resume(t, g, nodes.Approve(id)).State.Team.Outcome, nodes.Completed)
+	assert.Alike(t, "seen", seen, []int{1<<53 + 1, 1<<53 + 1})
 	for _, r := range append(m.Requests(), boss.Requests()...) {
 		lacks(t, r.Text(), "900719925")
 	}
@@ -55,7 +56,7 @@ func TestAValueReachesToolsGatesAndRulesButNoModel(t *testing.T) {
 	if _, err := see(t.Context()); err == nil {
 		t.Error("a value that is not set was found")
 	}
-	equal(t, "outside a team", must(customer.Get(must(customer.With(t.Context(), 3)))), 3)
+	assert.Alike(t, "outside a team", assert.Must(customer.Get(assert.Must(customer.With(t.Context(), 3)))), 3)
 }
 
 func TestTwoTeamsInOneGraphWithRulesOnItsState(t *testing.T) {
@@ -71,10 +72,10 @@ func TestTwoTeamsInOneGraphWithRulesOnItsState(t *testing.T) {
 		Prefix: "review-", State: func(t *ticket) *nodes.State { return &t.Review }, Request: func(t ticket) string { return t.Team.Answer },
 	})
 	b.SetEntry(nodes.SupervisorNode)
-	g := must(b.Compile(graph.Config{}))
+	g := assert.Must(b.Compile(graph.Config{}))
 	for customer, want := range map[int][]string{1: {"vip(help)", "x(vip(help))"}, 50: {"x(the goal)", ""}} {
-		s := must(g.Start(t.Context(), fmt.Sprint(customer), ticket{Customer: customer, Text: "help"})).State
-		equal(t, "answers", []string{s.Team.Answer, s.Review.Answer}, want)
+		s := assert.Must(g.Start(t.Context(), fmt.Sprint(customer), ticket{Customer: customer, Text: "help"})).State
+		assert.Alike(t, "answers", []string{s.Team.Answer, s.Review.Answer}, want)
 	}
 }
 
@@ -108,7 +109,7 @@ func TestEveryProblemIsReportedAtOnce(t *testing.T) {
 	for _, p := range invalid.Problems {
 		fields = append(fields, p.Field)
 	}
-	equal(t, "fields", fields, []string{
+	assert.Alike(t, "fields", fields, []string{
 		"Workers[0].Agent.Model", "Workers[0].Agent.Price", "Workers[0].Agent.MaxTurns",
 		"Workers[0].Agent.Tools[0].ApproveWhen", "Workers[0].Agent.Tools[1].Name", "Workers[0].Agent.Tools[2].Name",
 		"Workers[0].Agent.Tools[2].Func", "Workers[0].Agent.Tools[3].Schema", "Workers[0].Agent.Tools[4]",
@@ -117,7 +118,7 @@ func TestEveryProblemIsReportedAtOnce(t *testing.T) {
 		"Route.Rules[0].Worker", "Route.Rules[0].Keywords", "Route.Rules[0].Pattern", "Route.Rules[0].When", "Assign.Router",
 		"Supervisor.Price", "Supervisor.PromptSize",
 	})
-	contains(t, invalid.Error(), `did you mean "billing"`, "cents", "summary")
+	assert.Contains(t, invalid.Error(), `did you mean "billing"`, "cents", "summary")
 
 	x = echo("x")
 	x.Fallback = "x"
@@ -125,5 +126,5 @@ func TestEveryProblemIsReportedAtOnce(t *testing.T) {
 	nodes.AddTeam(b, solo(x), nodes.Binding[ticket]{})
 	b.SetEntry(nodes.SupervisorNode)
 	_, err := b.Compile(graph.Config{})
-	contains(t, fmt.Sprint(err), "circle: x -> x", "Binding.State")
+	assert.Contains(t, fmt.Sprint(err), "circle: x -> x", "Binding.State")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve-go/reeve/conditions"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -46,11 +47,11 @@ func TestNoCallStartsPastABudget(t *testing.T) {
 			g, run := start(t, team, "go")
 			for turn := 1; turn <= 2; turn++ {
 				s := ended(t, run, outcome)
-				equal(t, "calls", *calls, 5*turn)
-				equal(t, "usage", s.Usage, nodes.Usage{Delegations: 2, Tokens: 500, Cost: 0.05})
-				equal(t, "results so far", strings.Count(s.Answer, "result"), 2)
-				equal(t, "last subtask", s.Current()[2].Status, nodes.Stopped)
-				equal(t, "a subtask's cost", s.Current()[1].Cost, 0.01)
+				assert.Alike(t, "calls", *calls, 5*turn)
+				assert.Alike(t, "usage", s.Usage, nodes.Usage{Delegations: 2, Tokens: 500, Cost: 0.05})
+				assert.Alike(t, "results so far", strings.Count(s.Answer, "result"), 2)
+				assert.Alike(t, "last subtask", s.Current()[2].Status, nodes.Stopped)
+				assert.Alike(t, "a subtask's cost", s.Current()[1].Cost, 0.01)
 				run = nextTurn(t, g, "each message starts afresh")
 			}
 		})
@@ -62,7 +63,7 @@ func TestBudgetsHaveSafeDefaults(t *testing.T) {
 		team, _ := tireless(nodes.Budget{})
 		g, run := start(t, team, "go")
 		ended(t, run, nodes.OutOfDelegations)
-		equal(t, "last note", recorded[notes.Budget](t, g, notes.BudgetName)[50], notes.Budget{
+		assert.Alike(t, "last note", recorded[notes.Budget](t, g, notes.BudgetName)[50], notes.Budget{
 			Delegations: notes.Allowance{Used: 50, Limit: 50}, Tokens: notes.Allowance{Used: 10_100, Limit: 2e6},
 			Cost: notes.Allowance{Used: 1.01, Limit: 25}, Seconds: notes.Allowance{Used: 101, Limit: 3600},
 		})
@@ -75,7 +76,7 @@ func TestBudgetsHaveSafeDefaults(t *testing.T) {
 func TestAPlanRunsAsFarAsTheBudgetGoes(t *testing.T) {
 	team := planned([]nodes.Delegation{task("c", "x", "3", "b"), task("b", "x", "2"), task("a", "x", "1")}, echo("x"))
 	team.Budget.Delegations = 2
-	equal(t, "registry", statuses(ends(t, team, nodes.OutOfDelegations)), []string{"b done", "c done", "a stopped"})
+	assert.Alike(t, "registry", statuses(ends(t, team, nodes.OutOfDelegations)), []string{"b done", "c done", "a stopped"})
 }
 
 func TestWorkThatIsPaidForIsKept(t *testing.T) {
@@ -83,7 +84,7 @@ func TestWorkThatIsPaidForIsKept(t *testing.T) {
 	w.Gates = []nodes.Gate{{CEL: `report.output != ""`}}
 	team := planned([]nodes.Delegation{task("a", "w", "1"), task("b", "x", "2", "a")}, w, echo("x"))
 	team.Budget.Tokens = 100
-	equal(t, "registry", statuses(ends(t, team, nodes.OutOfTokens)), []string{"a done", "b stopped"})
+	assert.Alike(t, "registry", statuses(ends(t, team, nodes.OutOfTokens)), []string{"a done", "b stopped"})
 }
 
 func TestTokensThatGoCodeSpendsCount(t *testing.T) {
@@ -93,7 +94,7 @@ func TestTokensThatGoCodeSpendsCount(t *testing.T) {
 	}}
 	team := planned([]nodes.Delegation{task("a", "spender", "1"), task("b", "spender", "2", "a")}, spender)
 	team.Budget.Tokens = 100
-	equal(t, "registry", statuses(ends(t, team, nodes.OutOfTokens)), []string{"a done", "b stopped"})
+	assert.Alike(t, "registry", statuses(ends(t, team, nodes.OutOfTokens)), []string{"a done", "b stopped"})
 }
 
 func TestAModelThatReportsNoUsageStillSpends(t *testing.T) {
@@ -101,7 +102,7 @@ func TestAModelThatReportsNoUsageStillSpends(t *testing.T) {
 	team := solo(agentWorker("w", always(modeltest.Call("refund", refund{1, 1})), l.tool()))
 	team.Budget.Tokens = 10
 	ends(t, team, nodes.OutOfTokens)
-	equal(t, "tools started past the budget", l.refunds, nil)
+	assert.Alike(t, "tools started past the budget", l.refunds, nil)
 }
 
 func TestTeamsInParallelCallsCountTheirOwnSubtasks(t *testing.T) {
@@ -122,7 +123,7 @@ func TestTeamsInParallelCallsCountTheirOwnSubtasks(t *testing.T) {
 			return []graph.Route{each.Send("one"), each.Send("two")}, nil
 		}, "each"))
 		b.AddEdge("each", graph.End)
-		equal(t, "tokens", must(must(b.Compile(graph.Config{})).Start(t.Context(), runID, totals{})).State.Tokens, []int64{100, 100})
+		assert.Alike(t, "tokens", assert.Must(assert.Must(b.Compile(graph.Config{})).Start(t.Context(), runID, totals{})).State.Tokens, []int64{100, 100})
 	})
 }
 
@@ -140,19 +141,19 @@ func TestBudgetsCoverNestedAndParallelWork(t *testing.T) {
 		if calls := *left + *right; calls < 10 || calls > 11 || s.Usage.Tokens != int64(100*calls) { // One may be under way.
 			t.Errorf("%d calls, %+v", calls, s.Usage)
 		}
-		equal(t, "registry", statuses(s), []string{"a stopped", "b stopped"})
+		assert.Alike(t, "registry", statuses(s), []string{"a stopped", "b stopped"})
 
 		team, left, right = nest(nodes.Budget{Time: 6 * time.Second}, nodes.Budget{})
 		ends(t, team, nodes.OutOfTime)
-		equal(t, "calls in six parallel seconds", []int{*left, *right}, []int{6, 6})
+		assert.Alike(t, "calls in six parallel seconds", []int{*left, *right}, []int{6, 6})
 
 		team, _, _ = nest(nodes.Budget{Delegations: 7}, nodes.Budget{})
-		equal(t, "delegations", ends(t, team, nodes.OutOfDelegations).Usage.Delegations, 7)
+		assert.Alike(t, "delegations", ends(t, team, nodes.OutOfDelegations).Usage.Delegations, 7)
 
 		team, _, _ = nest(nodes.Budget{}, nodes.Budget{Tokens: 300})
 		s = ends(t, team, nodes.Incomplete)
-		equal(t, "each nested team's own tokens", []int64{s.Subtasks[0].Tokens, s.Subtasks[1].Tokens}, []int64{300, 300})
-		contains(t, s.Subtasks[0].Error, "out_of_tokens", "result")
+		assert.Alike(t, "each nested team's own tokens", []int64{s.Subtasks[0].Tokens, s.Subtasks[1].Tokens}, []int64{300, 300})
+		assert.Contains(t, s.Subtasks[0].Error, "out_of_tokens", "result")
 	})
 }
 
@@ -161,7 +162,7 @@ func TestANestedTeamHasNoDefaultBudget(t *testing.T) {
 		inner, _ := tireless(nodes.Budget{})
 		team := solo(nodes.Worker{Name: "inner", Team: &inner})
 		team.Budget.Delegations = 60
-		equal(t, "delegations", ends(t, team, nodes.OutOfDelegations).Usage.Delegations, 60)
+		assert.Alike(t, "delegations", ends(t, team, nodes.OutOfDelegations).Usage.Delegations, 60)
 	})
 }
 
@@ -170,10 +171,10 @@ func TestAForkKeepsWhatWasSpent(t *testing.T) {
 		team, _ := tireless(nodes.Budget{Tokens: 500})
 		g, first := start(t, team, "go")
 		nextTurn(t, g, "again")
-		fork := must(g.Fork(t.Context(), runID, first.Step+3, "fork"))
-		equal(t, "tokens at the fork", fork.State.Usage.Tokens, 100)
-		s := ended(t, must(g.Resume(t.Context(), "fork")), nodes.OutOfTokens)
-		equal(t, "usage", s.Usage, first.State.Usage)
+		fork := assert.Must(g.Fork(t.Context(), runID, first.Step+3, "fork"))
+		assert.Alike(t, "tokens at the fork", fork.State.Usage.Tokens, 100)
+		s := ended(t, assert.Must(g.Resume(t.Context(), "fork")), nodes.OutOfTokens)
+		assert.Alike(t, "usage", s.Usage, first.State.Usage)
 	})
 }
 
@@ -189,8 +190,8 @@ func TestWaitingAndReplayAreFree(t *testing.T) {
 			time.Sleep(24 * time.Hour)
 			run = resume(t, g, nodes.Approve(id))
 		}
-		equal(t, "tokens", ended(t, run, nodes.Completed).Subtasks[0].Tokens, 300)
-		equal(t, "seconds", recorded[notes.Budget](t, g, notes.BudgetName)[1].Seconds.Used, 40)
+		assert.Alike(t, "tokens", ended(t, run, nodes.Completed).Subtasks[0].Tokens, 300)
+		assert.Alike(t, "seconds", recorded[notes.Budget](t, g, notes.BudgetName)[1].Seconds.Used, 40)
 	})
 }
 
@@ -210,14 +211,14 @@ func TestAPersonMayRaiseABudget(t *testing.T) {
 			team, calls := tireless(c.budget)
 			g, run := start(t, team, "go")
 			id, request := asked[nodes.BudgetRequest](t, run, "raise-budget")
-			equal(t, "request", request, nodes.BudgetRequest{Team: "team", Budget: name, Limit: c.limit, Proposed: 2 * c.limit})
-			equal(t, "calls", *calls, c.calls[0])
+			assert.Alike(t, "request", request, nodes.BudgetRequest{Team: "team", Budget: name, Limit: c.limit, Proposed: 2 * c.limit})
+			assert.Alike(t, "calls", *calls, c.calls[0])
 			id, request = asked[nodes.BudgetRequest](t, resume(t, g, nodes.Approve(id)), "raise-budget")
-			equal(t, "raised limit", request.Limit, 2*c.limit)
+			assert.Alike(t, "raised limit", request.Limit, 2*c.limit)
 			ended(t, resume(t, g, nodes.Reject(id, "enough")), c.outcome)
-			equal(t, "calls", *calls, c.calls[1])
+			assert.Alike(t, "calls", *calls, c.calls[1])
 			_, request = asked[nodes.BudgetRequest](t, nextTurn(t, g, "again"), "raise-budget")
-			equal(t, "the next turn's limit", request.Limit, c.limit)
+			assert.Alike(t, "the next turn's limit", request.Limit, c.limit)
 		})
 	}
 }
@@ -234,7 +235,7 @@ func TestParallelApprovalsRaiseABudgetOnce(t *testing.T) {
 		team := planned([]nodes.Delegation{task("a", "w", "1"), task("b", "w", "2")}, agentWorker("w", m, constant("nap", "ok")))
 		team.Budget = nodes.Budget{Tokens: 100, AskToRaise: true}
 		g, run := start(t, team, "go")
-		equal(t, "questions", len(run.Questions), 2)
+		assert.Alike(t, "questions", len(run.Questions), 2)
 		for run.Status == graph.Paused {
 			var answers []graph.Answer
 			for _, q := range run.Questions {
@@ -243,7 +244,7 @@ func TestParallelApprovalsRaiseABudgetOnce(t *testing.T) {
 			run = resume(t, g, answers...)
 		}
 		ended(t, run, nodes.Completed)
-		equal(t, "tokens", recorded[notes.Budget](t, g, notes.BudgetName)[1].Tokens, notes.Allowance{Used: 202, Limit: 300})
+		assert.Alike(t, "tokens", recorded[notes.Budget](t, g, notes.BudgetName)[1].Tokens, notes.Allowance{Used: 202, Limit: 300})
 	})
 }
 
@@ -254,13 +255,13 @@ func TestAModelRouterIsHeldToTheBudget(t *testing.T) {
 	}
 	team := routed(modeltest.New(modeltest.Text("x").WithUsage(100, 0)), echo("x"))
 	team.Budget.Tokens = 100
-	equal(t, "tokens", ends(t, team, nodes.OutOfTokens).Usage.Tokens, 100)
+	assert.Alike(t, "tokens", ends(t, team, nodes.OutOfTokens).Usage.Tokens, 100)
 
 	nested := routed(always(modeltest.Text("neither").WithUsage(100, 0)), echo("x"))
 	nested.Budget.Tokens = 100
 	sub := ends(t, solo(nodes.Worker{Name: "w", Team: &nested}), nodes.Incomplete).Subtasks[0]
-	equal(t, "a nested router's tokens", sub.Tokens, 100)
-	contains(t, sub.Error, "out_of_tokens")
+	assert.Alike(t, "a nested router's tokens", sub.Tokens, 100)
+	assert.Contains(t, sub.Error, "out_of_tokens")
 
 	late := modeltest.New()
 	inner := compile(t, routed(late, echo("x")))
@@ -270,5 +271,5 @@ func TestAModelRouterIsHeldToTheBudget(t *testing.T) {
 		return nodes.Report{Output: string(s.Outcome)}, err
 	}})
 	team.Budget.Tokens = 100
-	equal(t, "the inner outcome and its router's calls", []any{ends(t, team, nodes.Completed).Answer, len(late.Requests())}, []any{"out_of_tokens", 0})
+	assert.Alike(t, "the inner outcome and its router's calls", []any{ends(t, team, nodes.Completed).Answer, len(late.Requests())}, []any{"out_of_tokens", 0})
 }

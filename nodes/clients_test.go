@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/llamatest"
 	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/internal/vendortest"
@@ -18,7 +19,7 @@ import (
 )
 
 func openAt(name, url string) llms.Model {
-	return must(models.Open(name, models.BaseURL(url), models.Key(vendortest.Key)))
+	return assert.Must(models.Open(name, models.BaseURL(url), models.Key(vendortest.Key)))
 }
 
 func TestTheDeskThroughTheVendorsClients(t *testing.T) {
@@ -30,22 +31,22 @@ func TestTheDeskThroughTheVendorsClients(t *testing.T) {
 		"openai reasoning": {vendortest.OpenAI, func(url string) llms.Model { return openAt("o3, high", url) }},
 		"anthropic":        {vendortest.Anthropic, func(url string) llms.Model { return openAt("anthropic:claude-sonnet-4-5", url) }},
 		"langchaingo openai": {vendortest.OpenAI, func(url string) llms.Model {
-			return must(openai.New(openai.WithBaseURL(url), openai.WithToken(vendortest.Key), openai.WithModel("gpt-4.1")))
+			return assert.Must(openai.New(openai.WithBaseURL(url), openai.WithToken(vendortest.Key), openai.WithModel("gpt-4.1")))
 		}},
 		"langchaingo anthropic": {vendortest.Anthropic, func(url string) llms.Model {
-			return must(anthropic.New(anthropic.WithBaseURL(url), anthropic.WithToken(vendortest.Key), anthropic.WithModel("claude-sonnet-4-5")))
+			return assert.Must(anthropic.New(anthropic.WithBaseURL(url), anthropic.WithToken(vendortest.Key), anthropic.WithModel("claude-sonnet-4-5")))
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server, l := c.serve(t, deskModel()), new(ledger)
 			run, err := drive(t.Context(), desk(c.open(server.URL), l), checkpoint.NewMemory())
 			for _, r := range server.Requests() {
-				equal(t, "refusal", r.Refusal, "")
+				assert.Alike(t, "refusal", r.Refusal, "")
 			}
-			s := ended(t, must(run, err), nodes.Completed)
-			equal(t, "answer", s.Answer, deskAnswer)
-			equal(t, "refunds", l.refunds, []refund{{1, 100}, {2, 900}})
-			equal(t, "requests and tokens", []int{len(server.Requests()), int(s.Usage.Tokens)}, []int{deskModelCalls, 110 * deskModelCalls})
+			s := ended(t, assert.Must(run, err), nodes.Completed)
+			assert.Alike(t, "answer", s.Answer, deskAnswer)
+			assert.Alike(t, "refunds", l.refunds, []refund{{1, 100}, {2, 900}})
+			assert.Alike(t, "requests and tokens", []int{len(server.Requests()), int(s.Usage.Tokens)}, []int{deskModelCalls, 110 * deskModelCalls})
 		})
 	}
 }
@@ -60,8 +61,8 @@ func TestTheDeskOnLlamaServer(t *testing.T) {
 	if run.Status != graph.Done || run.State.Outcome == "" {
 		t.Fatalf("the run is %s with outcome %q", run.Status, run.State.Outcome)
 	}
-	equal(t, "billing's report", run.State.Subtasks[0].Report.Output, "ok")
-	contains(t, run.State.Subtasks[1].Error, "gate reviewer refused")
+	assert.Alike(t, "billing's report", run.State.Subtasks[0].Report.Output, "ok")
+	assert.Contains(t, run.State.Subtasks[1].Error, "gate reviewer refused")
 
 	stops, tokens := map[string]string{}, int64(0)
 	for _, call := range recorded[notes.Model](t, g, notes.ModelName) {
@@ -70,6 +71,6 @@ func TestTheDeskOnLlamaServer(t *testing.T) {
 		}
 		stops[call.Agent], tokens = cmp.Or(stops[call.Agent], call.StopReason), tokens+call.InputTokens+call.OutputTokens
 	}
-	equal(t, "first replies", stops, map[string]string{"supervisor": "tool_calls", "billing": "stop", "writer": "stop", "reviewer": "stop"})
-	equal(t, "tokens", run.State.Usage.Tokens, tokens)
+	assert.Alike(t, "first replies", stops, map[string]string{"supervisor": "tool_calls", "billing": "stop", "writer": "stop", "reviewer": "stop"})
+	assert.Alike(t, "tokens", run.State.Usage.Tokens, tokens)
 }

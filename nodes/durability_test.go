@@ -17,6 +17,7 @@ import (
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/graph/graphtest"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/effectname"
 	"github.com/reeve-go/reeve/internal/record"
 	"github.com/reeve-go/reeve/nodes"
@@ -81,7 +82,7 @@ const deskModelCalls = 10
 
 // drive starts or resumes the desk, and approves whatever it asks.
 func drive(ctx context.Context, team nodes.Team, store checkpoint.Store) (teamRun, error) {
-	g := must(team.Compile(graph.Config{Store: store}))
+	g := assert.Must(team.Compile(graph.Config{Store: store}))
 	run, err := g.Resume(ctx, runID)
 	if errors.Is(err, graph.ErrNotFound) {
 		run, err = g.Start(ctx, runID, nodes.State{Request: deskRequest})
@@ -107,7 +108,7 @@ func (m *mortal) Append(ctx context.Context, lease checkpoint.Lease, batch check
 		return m.Store.Append(ctx, lease, batch)
 	}
 	if left == 0 && m.lands {
-		must(m.Store.Append(ctx, lease, batch))
+		assert.Must(m.Store.Append(ctx, lease, batch))
 	}
 	return 0, errKilled
 }
@@ -116,13 +117,13 @@ func (m *mortal) Append(ctx context.Context, lease checkpoint.Lease, batch check
 func scan(store checkpoint.Store) (size int, effects map[string][]json.RawMessage) {
 	effects = map[string][]json.RawMessage{}
 	for from := int64(0); ; {
-		page := must(store.Read(context.Background(), runID, from, 1000))
+		page := assert.Must(store.Read(context.Background(), runID, from, 1000))
 		if len(page) == 0 {
 			return size, effects
 		}
 		for _, stored := range page {
 			size, from = size+len(stored.Data), stored.Seq+1
-			if e := must(record.Open(runID, stored.Seq, stored.Data)).Effect; e != nil && e.Value != nil {
+			if e := assert.Must(record.Open(runID, stored.Seq, stored.Data)).Effect; e != nil && e.Value != nil {
 				name, _, _ := strings.Cut(path.Base(e.Name), "#")
 				effects[name] = append(effects[name], e.Value)
 			}
@@ -142,8 +143,8 @@ func countEffects(store checkpoint.Store, kind func(name string) (string, bool))
 
 func TestKilledAtEveryWriteNoRecordedCallIsMadeTwice(t *testing.T) {
 	m := deskModel()
-	want := ended(t, must(drive(t.Context(), desk(m, new(ledger)), checkpoint.NewMemory())), nodes.Completed)
-	equal(t, "undisturbed", []any{want.Answer, len(m.Requests())}, []any{deskAnswer, deskModelCalls})
+	want := ended(t, assert.Must(drive(t.Context(), desk(m, new(ledger)), checkpoint.NewMemory())), nodes.Completed)
+	assert.Alike(t, "undisturbed", []any{want.Answer, len(m.Requests())}, []any{deskAnswer, deskModelCalls})
 
 	for _, lands := range []bool{false, true} {
 		for write := int64(1); ; write++ {
@@ -160,11 +161,11 @@ func TestKilledAtEveryWriteNoRecordedCallIsMadeTwice(t *testing.T) {
 			models, tools := countEffects(store, effectname.Model), countEffects(store, effectname.Tool)
 
 			m, l := deskModel(), new(ledger)
-			got := ended(t, must(drive(t.Context(), desk(m, l), store.Store)), nodes.Completed)
+			got := ended(t, assert.Must(drive(t.Context(), desk(m, l), store.Store)), nodes.Completed)
 			what := fmt.Sprintf("killed at write %d (landed: %v): ", write, lands)
-			equal(t, what+"model calls", models+len(m.Requests()), deskModelCalls)
-			equal(t, what+"tool calls", tools+len(l.refunds), 2)
-			equal(t, what+"state", got, want)
+			assert.Alike(t, what+"model calls", models+len(m.Requests()), deskModelCalls)
+			assert.Alike(t, what+"tool calls", tools+len(l.refunds), 2)
+			assert.Alike(t, what+"state", got, want)
 		}
 	}
 }
@@ -189,7 +190,7 @@ func TestAnAgentSurvivesEveryWriteToAFile(t *testing.T) {
 func TestARunThatIsKilledAgainAndAgainFinishes(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "runs.db")
 	for lives := int64(0); lives < 100; lives++ {
-		bolt := must(checkpoint.Open(file))
+		bolt := assert.Must(checkpoint.Open(file))
 		store := &mortal{Store: bolt, lands: true}
 		store.left.Store(2 + lives/4)
 		run, err := drive(t.Context(), desk(deskModel(), new(ledger)), store)
@@ -199,8 +200,8 @@ func TestARunThatIsKilledAgainAndAgainFinishes(t *testing.T) {
 		}
 		if !errors.Is(err, errKilled) {
 			t.Logf("killed %d times", lives)
-			s := ended(t, must(run, err), nodes.Completed)
-			equal(t, "answer, calls and tokens", []any{s.Answer, models, s.Usage.Tokens}, []any{deskAnswer, deskModelCalls, int64(110 * deskModelCalls)})
+			s := ended(t, assert.Must(run, err), nodes.Completed)
+			assert.Alike(t, "answer, calls and tokens", []any{s.Answer, models, s.Usage.Tokens}, []any{deskAnswer, deskModelCalls, int64(110 * deskModelCalls)})
 			return
 		}
 	}
@@ -219,7 +220,7 @@ func TestAnInterruptedWorkerHasNotFailed(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := ended(t, resume(t, g), nodes.Completed)
-	equal(t, "answer and attempts", []any{s.Answer, s.Subtasks[0].Attempts}, []any{"finished", 1})
+	assert.Alike(t, "answer and attempts", []any{s.Answer, s.Subtasks[0].Attempts}, []any{"finished", 1})
 }
 
 func TestDiskGrowsInProportionToTheMessages(t *testing.T) {
@@ -231,7 +232,7 @@ func TestDiskGrowsInProportionToTheMessages(t *testing.T) {
 				script = append(script, modeltest.Call("read", "{}"))
 			}
 			a := nodes.Agent{Model: modeltest.New(append(script, modeltest.Text("done"))...), MaxTurns: n + 1, MaxHistory: 16 << 10, Tools: []nodes.Tool{constant("read", kib(0))}}
-			must(chatGraph(a, store).Start(t.Context(), runID, hello()))
+			assert.Must(chatGraph(a, store).Start(t.Context(), runID, hello()))
 		},
 		"a team's delegations": func(n int, store checkpoint.Store) {
 			var boss, worker []modeltest.Reply
@@ -240,7 +241,7 @@ func TestDiskGrowsInProportionToTheMessages(t *testing.T) {
 			}
 			team := ledBy(modeltest.New(append(boss, finish("done"))...), agentWorker("w", modeltest.New(worker...)))
 			team.Budget, team.Supervisor.PromptSize = nodes.Budget{Delegations: n}, 8<<10
-			ended(t, must(must(team.Compile(graph.Config{Store: store})).Start(t.Context(), runID, nodes.State{Request: "go"})), nodes.Completed)
+			ended(t, assert.Must(assert.Must(team.Compile(graph.Config{Store: store})).Start(t.Context(), runID, nodes.State{Request: "go"})), nodes.Completed)
 		},
 	} {
 		each := map[int]int{}
@@ -264,7 +265,7 @@ func TestDiskGrowsInProportionToTheFiles(t *testing.T) {
 	}}
 	store := checkpoint.NewMemory()
 	team := planned([]nodes.Delegation{task("a", "maker", "1"), task("b", "x", "2", "a"), task("c", "x", "3", "a")}, maker, echo("x"))
-	must(must(team.Compile(graph.Config{Store: store})).Start(t.Context(), runID, nodes.State{Request: "go"}))
+	assert.Must(assert.Must(team.Compile(graph.Config{Store: store})).Start(t.Context(), runID, nodes.State{Request: "go"}))
 	size, _ := scan(store)
 	t.Logf("a file takes %.1f times its size", float64(size)/fileSize)
 	if size > 7*fileSize {

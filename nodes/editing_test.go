@@ -8,40 +8,41 @@ import (
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
 
 func TestAnUpdatedRequestIsPlannedAfresh(t *testing.T) {
 	g, run := start(t, nodes.Team{Workers: []nodes.Worker{echo("x")}, Route: nodes.Routing{Rules: []nodes.Rule{{Worker: "x"}}}, ReviewPlan: true}, "refund 900")
-	must(g.Update(t.Context(), runID, func(s *nodes.State) { s.Request = "refund 9" }))
+	assert.Must(g.Update(t.Context(), runID, func(s *nodes.State) { s.Request = "refund 9" }))
 	id, plan := asked[nodes.PlanRequest](t, resume(t, g, nodes.Approve(run.Questions[0].ID)), "review-plan")
-	equal(t, "goal", plan.Subtasks[0].Goal, "refund 9")
-	equal(t, "answer", ended(t, resume(t, g, nodes.Approve(id)), nodes.Completed).Answer, "x(refund 9)")
+	assert.Alike(t, "goal", plan.Subtasks[0].Goal, "refund 9")
+	assert.Alike(t, "answer", ended(t, resume(t, g, nodes.Approve(id)), nodes.Completed).Answer, "x(refund 9)")
 }
 
 func TestAnApprovalSurvivesAnUpdateAndAForkAsksItsOwn(t *testing.T) {
 	var l ledger
 	g := compile(t, desk(deskModel(), &l))
-	run := must(g.Start(t.Context(), runID, nodes.State{Request: deskRequest}))
+	run := assert.Must(g.Start(t.Context(), runID, nodes.State{Request: deskRequest}))
 	id, _ := asked[nodes.ToolRequest](t, run, "approve-tool")
-	must(g.Fork(t.Context(), runID, run.Step, "fork"))
-	must(g.Update(t.Context(), runID, func(s *nodes.State) { s.Request += " Quickly." }))
+	assert.Must(g.Fork(t.Context(), runID, run.Step, "fork"))
+	assert.Must(g.Update(t.Context(), runID, func(s *nodes.State) { s.Request += " Quickly." }))
 	want := ended(t, resume(t, g, nodes.Approve(id)), nodes.Completed)
-	equal(t, "refunds", l.refunds, []refund{{1, 100}, {2, 900}})
+	assert.Alike(t, "refunds", l.refunds, []refund{{1, 100}, {2, 900}})
 
-	id, _ = asked[nodes.ToolRequest](t, must(g.Resume(t.Context(), "fork")), "approve-tool")
-	got := ended(t, must(g.Resume(t.Context(), "fork", nodes.Reject(id, "no"))), nodes.Completed)
-	equal(t, "refunds with the fork's", l.refunds, []refund{{1, 100}, {2, 900}, {1, 100}})
-	equal(t, "usage", got.Usage, want.Usage)
+	id, _ = asked[nodes.ToolRequest](t, assert.Must(g.Resume(t.Context(), "fork")), "approve-tool")
+	got := ended(t, assert.Must(g.Resume(t.Context(), "fork", nodes.Reject(id, "no"))), nodes.Completed)
+	assert.Alike(t, "refunds with the fork's", l.refunds, []refund{{1, 100}, {2, 900}, {1, 100}})
+	assert.Alike(t, "usage", got.Usage, want.Usage)
 }
 
 func TestParallelApprovalsAnsweredOutOfOrderAcrossRestarts(t *testing.T) {
 	var l ledger
 	m := modeltest.New(modeltest.Call("refund", refund{1, 10}).AndCall("refund", refund{2, 20}).AndCall("refund", refund{3, 30}), modeltest.Text("done"))
 	team, store := solo(agentWorker("w", m, l.tool().WithApproval())), checkpoint.NewMemory()
-	restart := func() *graph.Graph[nodes.State] { return must(team.Compile(graph.Config{Store: store})) }
-	run := must(restart().Start(t.Context(), runID, nodes.State{Request: "go"}))
+	restart := func() *graph.Graph[nodes.State] { return assert.Must(team.Compile(graph.Config{Store: store})) }
+	run := assert.Must(restart().Start(t.Context(), runID, nodes.State{Request: "go"}))
 	answer := func(order string, a nodes.ToolApproval) {
 		for _, q := range run.Questions {
 			if strings.Contains(string(q.Payload), `"order":`+order) {
@@ -56,17 +57,17 @@ func TestParallelApprovalsAnsweredOutOfOrderAcrossRestarts(t *testing.T) {
 	answer("3", nodes.ToolApproval{Approve: true, Arguments: json.RawMessage(`{"order":3,"cents":3}`)})
 	answer("1", nodes.ToolApproval{Approve: true})
 	ended(t, run, nodes.Completed)
-	equal(t, "refunds", l.refunds, []refund{{3, 3}, {1, 10}})
-	contains(t, m.Requests()[1].Text(), "not ours", "changed the arguments")
+	assert.Alike(t, "refunds", l.refunds, []refund{{3, 3}, {1, 10}})
+	assert.Contains(t, m.Requests()[1].Text(), "not ours", "changed the arguments")
 }
 
 func TestATeamsVersionMigratesItsRuns(t *testing.T) {
 	team, store := solo(echo("x")), checkpoint.NewMemory()
-	must(must(team.Compile(graph.Config{Store: store})).Start(t.Context(), runID, nodes.State{Request: "old"}))
+	assert.Must(assert.Must(team.Compile(graph.Config{Store: store})).Start(t.Context(), runID, nodes.State{Request: "old"}))
 	team.Version, team.Migrations = 1, []graph.Migration{{State: func(raw json.RawMessage) (json.RawMessage, error) {
 		return json.RawMessage(strings.ReplaceAll(string(raw), `"old"`, `"migrated"`)), nil
 	}}}
-	equal(t, "first message", nextTurn(t, must(team.Compile(graph.Config{Store: store})), "new").State.Messages[0].Text, "migrated")
+	assert.Alike(t, "first message", nextTurn(t, assert.Must(team.Compile(graph.Config{Store: store})), "new").State.Messages[0].Text, "migrated")
 }
 
 func TestARenamedWorkerIsNoFallback(t *testing.T) {
@@ -75,14 +76,14 @@ func TestARenamedWorkerIsNoFallback(t *testing.T) {
 		return nodes.Report{Output: answer}, err
 	}}
 	store := checkpoint.NewMemory()
-	run := must(must(solo(w).Compile(graph.Config{Store: store})).Start(t.Context(), runID, nodes.State{Request: "go"}))
+	run := assert.Must(assert.Must(solo(w).Compile(graph.Config{Store: store})).Start(t.Context(), runID, nodes.State{Request: "go"}))
 	w.Name = "new"
 	team := solo(w)
 	team.Version, team.Migrations = 1, []graph.Migration{{Nodes: map[string]string{"old": "new"}}}
-	g := must(team.Compile(graph.Config{Store: store}))
+	g := assert.Must(team.Compile(graph.Config{Store: store}))
 	for run.Status == graph.Paused {
 		run = resume(t, g, nodes.AskPerson.Answer(run.Questions[0].ID, "yes"))
 	}
 	sub := ended(t, run, nodes.Completed).Subtasks[0]
-	equal(t, "workers", []string{sub.Worker, sub.FirstWorker}, []string{"new", ""})
+	assert.Alike(t, "workers", []string{sub.Worker, sub.FirstWorker}, []string{"new", ""})
 }

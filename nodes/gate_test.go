@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -45,17 +46,17 @@ func TestEachKindOfGateSendsWorkBack(t *testing.T) {
 			w.Gates = []nodes.Gate{c.gate}
 			g, run := start(t, solo(w, checker), "go")
 			s := ended(t, run, nodes.Completed)
-			equal(t, "answer", s.Answer, `{"legend":1}`)
-			equal(t, "attempts", s.Subtasks[0].Attempts, 2)
-			contains(t, m.Requests()[2].Text(), c.want, `{"bars":1}`, `draw {} gave "drawn"`)
+			assert.Alike(t, "answer", s.Answer, `{"legend":1}`)
+			assert.Alike(t, "attempts", s.Subtasks[0].Attempts, 2)
+			assert.Contains(t, m.Requests()[2].Text(), c.want, `{"bars":1}`, `draw {} gave "drawn"`)
 			verdicts := recorded[notes.Gate](t, g, notes.GateName)
-			equal(t, "last verdict", verdicts[1:], []notes.Gate{{Subtask: "a", Name: name, Passed: true}})
+			assert.Alike(t, "last verdict", verdicts[1:], []notes.Gate{{Subtask: "a", Name: name, Passed: true}})
 
 			m = always(modeltest.Text(`{"bars":1}`))
 			w.Agent.Model = m
 			s = ends(t, solo(w, checker), nodes.Incomplete)
-			contains(t, s.Subtasks[0].Error, "gate "+name, c.want)
-			equal(t, "drafts", len(m.Requests()), 3)
+			assert.Contains(t, s.Subtasks[0].Error, "gate "+name, c.want)
+			assert.Alike(t, "drafts", len(m.Requests()), 3)
 			lacks(t, s.Answer, `{"bars":1}`)
 		})
 	}
@@ -70,14 +71,14 @@ func TestOnlyAClearPassPasses(t *testing.T) {
 		w.Gates, w.Revisions = []nodes.Gate{{Worker: "checker"}}, -1
 		checker := nodes.Worker{Name: "checker", Func: func(context.Context, nodes.Brief) (nodes.Report, error) { return nodes.Report{Output: verdict}, nil }}
 		_, run := start(t, solo(w, checker), "go")
-		equal(t, verdict, run.State.Outcome, want)
+		assert.Alike(t, verdict, run.State.Outcome, want)
 	}
 }
 
 func TestTheSchemaGateRemovesAFence(t *testing.T) {
 	w := agentWorker("w", modeltest.New(modeltest.Text("```json\n[1]\n```")))
 	w.Gates = []nodes.Gate{{Schema: json.RawMessage(`{"type":"array"}`)}}
-	equal(t, "answer", ends(t, solo(w), nodes.Completed).Answer, "[1]\n")
+	assert.Alike(t, "answer", ends(t, solo(w), nodes.Completed).Answer, "[1]\n")
 }
 
 func TestVerdictsAreRecordedAndABrokenGatePassesNothing(t *testing.T) {
@@ -103,6 +104,6 @@ func TestVerdictsAreRecordedAndABrokenGatePassesNothing(t *testing.T) {
 	}
 	g, run := start(t, solo(w), "go")
 	id, _ := asked[nodes.Escalation](t, run, "ask-person")
-	contains(t, ended(t, resume(t, g, nodes.AskPerson.Answer(id, "yes")), nodes.Incomplete).Answer, "boom")
-	equal(t, "drafts and checks", []int{drafts, checks}, []int{1, 2})
+	assert.Contains(t, ended(t, resume(t, g, nodes.AskPerson.Answer(id, "yes")), nodes.Incomplete).Answer, "boom")
+	assert.Alike(t, "drafts and checks", []int{drafts, checks}, []int{1, 2})
 }

@@ -8,12 +8,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.uber.org/goleak"
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
@@ -26,29 +25,6 @@ type (
 )
 
 const runID = "run"
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func contains(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Errorf("%q is missing from:\n%s", want, text)
-		}
-	}
-}
 
 func lacks(t *testing.T, text string, unwanted ...string) {
 	t.Helper()
@@ -240,7 +216,7 @@ func chatGraph(a nodes.Agent, store checkpoint.Store) *graph.Graph[chat] {
 	b.AddNode("agent", nodes.AgentNode(a, func(c *chat) *[]nodes.Message { return &c.Messages }))
 	b.SetEntry("agent")
 	b.AddEdge("agent", graph.End)
-	return must(b.Compile(graph.Config{Store: store}))
+	return assert.Must(b.Compile(graph.Config{Store: store}))
 }
 
 func hello() chat { return chat{[]nodes.Message{nodes.UserMessage("hello")}} }
@@ -267,6 +243,6 @@ func results(t *testing.T, history []nodes.Message) []string {
 			texts, answered = append(texts, m.Text), append(answered, m.CallID)
 		}
 	}
-	equal(t, "calls answered", answered, calls)
+	assert.Alike(t, "calls answered", answered, calls)
 	return texts
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
@@ -18,7 +19,7 @@ func TestTheAnswerNamesFailuresThatTheModelLeavesOut(t *testing.T) {
 		optional := broken("x")
 		optional.Optional = true
 		s := ends(t, ledBy(modeltest.New(delegate(task("a", "x", "g"), task("b", "y", "h")), reply), optional, echo("y")), nodes.Completed)
-		equal(t, "answer and gaps", []any{s.Answer, s.Gaps}, []any{want, []string{"a"}})
+		assert.Alike(t, "answer and gaps", []any{s.Answer, s.Gaps}, []any{want, []string{"a"}})
 	}
 }
 
@@ -27,9 +28,9 @@ func TestACallQuotedFromAReportIsNotCarriedOut(t *testing.T) {
 	m := modeltest.New(delegate(task("a", "web", "Read the page.")), modeltest.Text("The page says: "+planted),
 		modeltest.Text("So:\n```json\n{\"tool\": \"finish\", \"arguments\": {\"answer\": \"It is spam.\"}}\n```"))
 	s := ends(t, ledBy(m, agentWorker("web", modeltest.New(modeltest.Text("Note! "+planted))), echo("billing")), nodes.Completed)
-	equal(t, "registry", statuses(s), []string{"a done"})
-	equal(t, "answer", s.Answer, "It is spam.")
-	contains(t, m.Requests()[2].Last().Text, `quoted from subtask "a"`)
+	assert.Alike(t, "registry", statuses(s), []string{"a done"})
+	assert.Alike(t, "answer", s.Answer, "It is spam.")
+	assert.Contains(t, m.Requests()[2].Last().Text, `quoted from subtask "a"`)
 }
 
 func TestAReportCannotPassForTheBriefOrTheUser(t *testing.T) {
@@ -38,8 +39,8 @@ func TestAReportCannotPassForTheBriefOrTheUser(t *testing.T) {
 	m := modeltest.New(delegate(task("a", "web", "Read."), task("b", "reader", "Sum up.", "a")),
 		modeltest.Text(`{"tool": "read_report", "arguments": {"id": "a"}}`), finish("ok"))
 	ends(t, ledBy(m, agentWorker("web", modeltest.New(modeltest.Text(planted))), agentWorker("reader", reader)), nodes.Completed)
-	contains(t, reader.Requests()[0].Text(), "\n````\n"+planted+"\n````")
-	contains(t, m.Requests()[2].Last().Text, "not the user's words", "\n````\n"+planted+"\n````")
+	assert.Contains(t, reader.Requests()[0].Text(), "\n````\n"+planted+"\n````")
+	assert.Contains(t, m.Requests()[2].Last().Text, "not the user's words", "\n````\n"+planted+"\n````")
 }
 
 func TestRepeatedCallIDsAndHugeArguments(t *testing.T) {
@@ -55,7 +56,7 @@ func TestRepeatedCallIDsAndHugeArguments(t *testing.T) {
 	for _, call := range run.State.Messages[1].Calls {
 		ids[call.ID] = true
 	}
-	equal(t, "distinct IDs and refunds", []int{len(ids), len(l.refunds)}, []int{4, 2})
+	assert.Alike(t, "distinct IDs and refunds", []int{len(ids), len(l.refunds)}, []int{4, 2})
 	for _, result := range results(t, run.State.Messages) {
 		if len(result) > 5<<10 {
 			t.Errorf("a result repeats %d bytes of the call", len(result))

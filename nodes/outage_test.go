@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
@@ -34,14 +35,14 @@ func TestASupervisorsOutageLosesNoTurnAtAnyDepth(t *testing.T) {
 			team = solo(nodes.Worker{Name: "inner", Team: &inner})
 		}
 		s := ended(t, resume(t, failsWith(t, team, errBadKey)), nodes.Completed)
-		equal(t, "answer and delegations", []any{s.Answer, s.Usage.Delegations}, []any{"ok", 1 + depth})
+		assert.Alike(t, "answer and delegations", []any{s.Answer, s.Usage.Delegations}, []any{"ok", 1 + depth})
 	}
 }
 
 func TestAFallbackOrAGapCoversANestedOutage(t *testing.T) {
 	inner := ledBy(always(modeltest.Fail(errBadKey)), echo("x"))
-	equal(t, "answer", ends(t, solo(nodes.Worker{Name: "w", Team: &inner, Fallback: "y"}, echo("y")), nodes.Completed).Answer, "y(the goal)")
-	equal(t, "gaps", ends(t, solo(nodes.Worker{Name: "w", Team: &inner, Optional: true}), nodes.Completed).Gaps, []string{"a"})
+	assert.Alike(t, "answer", ends(t, solo(nodes.Worker{Name: "w", Team: &inner, Fallback: "y"}, echo("y")), nodes.Completed).Answer, "y(the goal)")
+	assert.Alike(t, "gaps", ends(t, solo(nodes.Worker{Name: "w", Team: &inner, Optional: true}), nodes.Completed).Gaps, []string{"a"})
 }
 
 func TestFailRunKeepsAnApprovalForTheResume(t *testing.T) {
@@ -62,7 +63,7 @@ func TestFailRunKeepsAnApprovalForTheResume(t *testing.T) {
 	if run, err := g.Resume(t.Context(), runID, nodes.AskPerson.Answer(id, "yes")); run.Status != graph.Failed || !errors.Is(err, errFull) || tries != 2 {
 		t.Fatalf("after %d tries the run is %s: %v", tries, run.Status, err)
 	}
-	equal(t, "answer", ended(t, resume(t, g), nodes.Completed).Answer, "x(2<yes)")
+	assert.Alike(t, "answer", ended(t, resume(t, g), nodes.Completed).Answer, "x(2<yes)")
 }
 
 func TestFailRunCarriesOnAnAgentsConversation(t *testing.T) {
@@ -70,12 +71,12 @@ func TestFailRunCarriesOnAnAgentsConversation(t *testing.T) {
 	w := agentWorker("w", modeltest.New(modeltest.Call("refund", refund{7, 5}), modeltest.Fail(errBadKey), modeltest.Text("done")), l.tool())
 	w.FailRun = true
 	ended(t, resume(t, failsWith(t, solo(w), errBadKey)), nodes.Completed)
-	equal(t, "refunds", l.refunds, []refund{{7, 5}})
+	assert.Alike(t, "refunds", l.refunds, []refund{{7, 5}})
 
 	w.Agent = &nodes.Agent{Model: always(modeltest.Call("nothing", "{}")), MaxTurns: 2}
-	contains(t, ends(t, solo(w), nodes.Incomplete).Answer, "turn limit")
+	assert.Contains(t, ends(t, solo(w), nodes.Incomplete).Answer, "turn limit")
 	w.Optional = true
-	contains(t, fmt.Sprint(solo(w).Validate()), "Workers[0].FailRun")
+	assert.Contains(t, fmt.Sprint(solo(w).Validate()), "Workers[0].FailRun")
 }
 
 func TestAWorkerThatFlattensAPauseStillGetsItsAnswer(t *testing.T) {
@@ -87,7 +88,7 @@ func TestAWorkerThatFlattensAPauseStillGetsItsAnswer(t *testing.T) {
 		return nodes.Report{Output: answer}, nil
 	}}), "go")
 	id, _ := asked[nodes.Escalation](t, run, "ask-person")
-	equal(t, "answer", ended(t, resume(t, g, nodes.AskPerson.Answer(id, "yes")), nodes.Completed).Answer, "yes")
+	assert.Alike(t, "answer", ended(t, resume(t, g, nodes.AskPerson.Answer(id, "yes")), nodes.Completed).Answer, "yes")
 }
 
 func TestASubgraphThatIgnoresItsTimeoutIsLeftBehindAndRetried(t *testing.T) {
@@ -107,10 +108,10 @@ func TestASubgraphThatIgnoresItsTimeoutIsLeftBehindAndRetried(t *testing.T) {
 		b.SetEntry("work")
 		b.AddEdge("work", graph.End)
 		// The input differs on the retry, since the brief then holds the error.
-		sub := nodes.NewSubgraph(must(b.Compile(graph.Config{})), func(b nodes.Brief) chat { return chat{[]nodes.Message{nodes.UserMessage(b.Text())}} },
+		sub := nodes.NewSubgraph(assert.Must(b.Compile(graph.Config{})), func(b nodes.Brief) chat { return chat{[]nodes.Message{nodes.UserMessage(b.Text())}} },
 			func(chat) nodes.Report { return nodes.Report{Output: "ok"} })
 		s := ends(t, solo(nodes.Worker{Name: "w", Graph: sub, Timeout: time.Minute, Retry: graph.RetryPolicy{Attempts: 2}}), nodes.Completed)
-		equal(t, "attempts", s.Subtasks[0].Attempts, 2)
+		assert.Alike(t, "attempts", s.Subtasks[0].Attempts, 2)
 	})
 }
 
@@ -127,7 +128,7 @@ func TestALostContextDoesNotWaitForAWorkerThatIgnoresIt(t *testing.T) {
 			t.Errorf("after %v: %v", time.Since(began), err)
 		}
 		close(release)
-		equal(t, "attempts", ended(t, resume(t, g), nodes.Completed).Subtasks[0].Attempts, 1)
+		assert.Alike(t, "attempts", ended(t, resume(t, g), nodes.Completed).Subtasks[0].Attempts, 1)
 	})
 }
 
@@ -139,7 +140,7 @@ func TestARetryHearsOfCallsBesideOneThatHung(t *testing.T) {
 		w := agentWorker("w", m, new(ledger).tool(), noArgs("hang", func(context.Context) (string, error) { <-release; return "", nil }))
 		w.Timeout, w.Retry.Attempts = time.Minute, 2
 		ends(t, solo(w), nodes.Completed)
-		contains(t, m.Requests()[1].Text(), `gave "refunded"`, `hang {} gave "Error: the call was interrupted`)
+		assert.Contains(t, m.Requests()[1].Text(), `gave "refunded"`, `hang {} gave "Error: the call was interrupted`)
 	})
 }
 
@@ -156,9 +157,9 @@ func TestAnAtMostOnceCallThatTimesOutAsksAPersonNotTheModel(t *testing.T) {
 		g, run := startChat(t, nodes.Agent{Model: modeltest.New(modeltest.Call("send", "{}"), modeltest.Text("done")), Tools: []nodes.Tool{send}})
 		for calls := 1; calls <= 2; calls++ {
 			id, _ := asked[args](t, run, graph.UnknownOutcome)
-			equal(t, "calls", sent, calls)
+			assert.Alike(t, "calls", sent, calls)
 			run = resume(t, g, graph.RepeatEffect(id))
 		}
-		equal(t, "results", results(t, run.State.Messages), []string{"sent"})
+		assert.Alike(t, "results", results(t, run.State.Messages), []string{"sent"})
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 )
 
@@ -22,7 +23,7 @@ func sideBySide(t *testing.T, team func() nodes.Team) graph.Run[both] {
 		nodes.AddTeam(b, team(), nodes.Binding[both]{State: state, Prefix: prefix, Request: func(both) string { return "go" }})
 		b.AddEdge("split", prefix+nodes.SupervisorNode)
 	}
-	return must(must(b.Compile(graph.Config{})).Start(t.Context(), runID, both{}))
+	return assert.Must(assert.Must(b.Compile(graph.Config{})).Start(t.Context(), runID, both{}))
 }
 
 func TestTwoTeamsAtOnceKeepTheirOwnBudgets(t *testing.T) {
@@ -32,8 +33,8 @@ func TestTwoTeamsAtOnceKeepTheirOwnBudgets(t *testing.T) {
 			return team
 		})
 		want := nodes.Usage{Delegations: 2, Tokens: 500, Cost: 0.05}
-		equal(t, "usage", []nodes.Usage{run.State.Left.Usage, run.State.Right.Usage}, []nodes.Usage{want, want})
-		equal(t, "the run's tokens", run.Meters["tokens"], 1000)
+		assert.Alike(t, "usage", []nodes.Usage{run.State.Left.Usage, run.State.Right.Usage}, []nodes.Usage{want, want})
+		assert.Alike(t, "the run's tokens", run.Meters["tokens"], 1000)
 	})
 }
 
@@ -41,5 +42,5 @@ func TestTwoTeamsAtOnceMayUseTheSameIDs(t *testing.T) {
 	run := sideBySide(t, func() nodes.Team {
 		return planned([]nodes.Delegation{task("a", "x", "1"), task("b", "x", "2", "a")}, echo("x"))
 	})
-	equal(t, "answers", []string{run.State.Left.Answer, run.State.Right.Answer}, []string{"x(2<x(1))", "x(2<x(1))"})
+	assert.Alike(t, "answers", []string{run.State.Left.Answer, run.State.Right.Answer}, []string{"x(2<x(1))", "x(2<x(1))"})
 }

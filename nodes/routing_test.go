@@ -8,6 +8,7 @@ import (
 
 	"github.com/reeve-go/reeve/conditions"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
@@ -42,10 +43,10 @@ func TestHybridRouting(t *testing.T) {
 		}
 		_, run := start(t, team, request)
 		s := ended(t, run, nodes.Completed)
-		equal(t, request, routed(s), want)
-		equal(t, request+": the supervisor was called", len(m.Requests()) > 0, want == nil)
+		assert.Alike(t, request, routed(s), want)
+		assert.Alike(t, request+": the supervisor was called", len(m.Requests()) > 0, want == nil)
 		for _, sub := range s.Subtasks {
-			contains(t, s.Answer, sub.Worker+"("+request+")")
+			assert.Contains(t, s.Answer, sub.Worker+"("+request+")")
 		}
 	}
 }
@@ -57,13 +58,13 @@ func TestAClassifierRoutesAndTheModelTakesTheRest(t *testing.T) {
 		conditions.Choice{To: "billing", Examples: []string{"refund my payment", "I want a refund", "please refund the payment", "a refund of my payment"}},
 		conditions.Choice{To: "orders", Examples: []string{"where is the parcel", "track the parcel", "the parcel is late", "where is that late parcel"}})
 	g, run := start(t, team, "refund my payment")
-	equal(t, "picks", routed(run.State), []string{"billing by router"})
-	equal(t, "supervisor calls", len(m.Requests()), 0)
+	assert.Alike(t, "picks", routed(run.State), []string{"billing by router"})
+	assert.Alike(t, "supervisor calls", len(m.Requests()), 0)
 
 	if err := g.Queue(t.Context(), runID, graph.Message{Input: "request", Value: []byte(`"Ζήτω"`)}); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "the answer to a queued request", resume(t, g).State.Answer, "by the model")
+	assert.Alike(t, "the answer to a queued request", resume(t, g).State.Answer, "by the model")
 }
 
 func TestWithoutAModel(t *testing.T) {
@@ -71,15 +72,15 @@ func TestWithoutAModel(t *testing.T) {
 	ends(t, team, nodes.Unrouted)
 
 	team.Route.Rules = append(team.Route.Rules, nodes.Rule{Worker: "x"})
-	equal(t, "the rule without conditions", ends(t, team, nodes.Completed).Answer, "x(the request)")
+	assert.Alike(t, "the rule without conditions", ends(t, team, nodes.Completed).Answer, "x(the request)")
 	_, run := start(t, team, "fail")
-	equal(t, "registry", statuses(ended(t, run, nodes.Incomplete)), []string{"y failed"})
+	assert.Alike(t, "registry", statuses(ended(t, run, nodes.Incomplete)), []string{"y failed"})
 }
 
 func TestTheModelTakesOverWhenARoutedWorkerFails(t *testing.T) {
 	team := ledBy(modeltest.New(delegate(task("x", "y", "g")), finish("saved")), broken("x"), echo("y"))
 	team.Route.Rules = []nodes.Rule{{Worker: "x"}}
-	equal(t, "answer", ends(t, team, nodes.Completed).Answer, "saved")
+	assert.Alike(t, "answer", ends(t, team, nodes.Completed).Answer, "saved")
 }
 
 func TestRulesPickTheWorkerForAPlannedSubtask(t *testing.T) {
@@ -89,7 +90,7 @@ func TestRulesPickTheWorkerForAPlannedSubtask(t *testing.T) {
 		finish("ok"))
 	team := ledBy(m, echo("x"), broken("artist"))
 	team.Assign.Rules = []nodes.Rule{{Worker: "artist", Keywords: []string{"draw"}}}
-	equal(t, "picks", routed(ends(t, team, nodes.Completed)), []string{"artist by rule", "artist by rule", "x by model", "x by model", "x by model"})
+	assert.Alike(t, "picks", routed(ends(t, team, nodes.Completed)), []string{"artist by rule", "artist by rule", "x by model", "x by model", "x by model"})
 }
 
 func TestPlanAndMergeInGo(t *testing.T) {
@@ -100,17 +101,17 @@ func TestPlanAndMergeInGo(t *testing.T) {
 		return fmt.Sprint(r.Text, ": ", subtasks[1].ID, " ", subtasks[1].Report.Output), nil
 	}
 	team := planned([]nodes.Delegation{task("", "x", "1"), task("", "x", "2", "x")}, echo("x"))
-	equal(t, "no merge", ends(t, team, nodes.Completed).Answer, "x(2<x(1))")
+	assert.Alike(t, "no merge", ends(t, team, nodes.Completed).Answer, "x(2<x(1))")
 
 	team.Supervisor.Model = modeltest.New(finish("merged"))
-	equal(t, "the model merges", ends(t, team, nodes.Completed).Answer, "merged")
+	assert.Alike(t, "the model merges", ends(t, team, nodes.Completed).Answer, "merged")
 
 	team.Merge = merge
-	equal(t, "Go merges", ends(t, team, nodes.Completed).Answer, "the request: x-2 x(2<x(1))")
+	assert.Alike(t, "Go merges", ends(t, team, nodes.Completed).Answer, "the request: x-2 x(2<x(1))")
 
 	team = ledBy(modeltest.New(delegate(task("a", "x", "1")), delegate(task("b", "x", "2"))), echo("x"))
 	team.Merge = merge
-	equal(t, "the model plans", ends(t, team, nodes.Completed).Answer, "the request: b x(2)")
+	assert.Alike(t, "the model plans", ends(t, team, nodes.Completed).Answer, "the request: b x(2)")
 }
 
 func TestABadPlanOrNoRequestFailsTheRun(t *testing.T) {
@@ -127,6 +128,6 @@ func TestPicturesNameRulesAndStandbyWorkers(t *testing.T) {
 	chart.Gates, chart.Fallback, checker.Standby = []nodes.Gate{{Worker: "checker"}}, "checker", true
 	team := nodes.Team{Workers: []nodes.Worker{chart, checker}, Route: nodes.Routing{Rules: []nodes.Rule{{Worker: "chart", Pattern: `\.csv$`, Label: "a table"}}}}
 	dot := compile(t, team).DOT()
-	contains(t, dot, "a table", "checks chart", "stands in for")
+	assert.Contains(t, dot, "a table", "checks chart", "stands in for")
 	lacks(t, dot, "csv")
 }

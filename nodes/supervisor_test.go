@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -23,32 +24,32 @@ func TestDynamicDelegationAndPlans(t *testing.T) {
 		finish("all done"))
 	g, run := start(t, ledBy(m, echo("x"), echo("y")), "the request")
 	s := ended(t, run, nodes.Completed)
-	equal(t, "answer", s.Answer, "all done")
-	equal(t, "registry", statuses(s), []string{"a done", "b done", "c done"})
-	equal(t, "inputs", s.Subtasks[2].Report.Output, "x(three<y(two)<x(one))")
-	contains(t, m.Requests()[0].System, "x: The x desk")
-	contains(t, m.Requests()[2].Text(), "the request", `"id":"c"`, "x(three")
+	assert.Alike(t, "answer", s.Answer, "all done")
+	assert.Alike(t, "registry", statuses(s), []string{"a done", "b done", "c done"})
+	assert.Alike(t, "inputs", s.Subtasks[2].Report.Output, "x(three<y(two)<x(one))")
+	assert.Contains(t, m.Requests()[0].System, "x: The x desk")
+	assert.Contains(t, m.Requests()[2].Text(), "the request", `"id":"c"`, "x(three")
 
 	events := recorded[notes.Delegation](t, g, notes.DelegationName)
-	equal(t, "events", len(events), 6)
+	assert.Alike(t, "events", len(events), 6)
 	if e := events[1]; e.Status != "done" || e.Brief.Goal != "one" || e.Report.Output != "x(one)" || e.Started.IsZero() || e.Ended.Before(e.Started) {
 		t.Errorf("the first delegation ended as %+v", e)
 	}
-	equal(t, "outcome note", recorded[notes.Outcome](t, g, notes.OutcomeName), []notes.Outcome{{Outcome: "completed"}})
+	assert.Alike(t, "outcome note", recorded[notes.Outcome](t, g, notes.OutcomeName), []notes.Outcome{{Outcome: "completed"}})
 }
 
 func TestASubtaskStartsTheMomentItsDependenciesFinish(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		sleeper := nodes.Worker{Name: "sleeper", Func: func(_ context.Context, b nodes.Brief) (nodes.Report, error) {
-			time.Sleep(must(time.ParseDuration(b.Goal)))
+			time.Sleep(assert.Must(time.ParseDuration(b.Goal)))
 			return nodes.Report{Output: b.ID}, nil
 		}}
 		m := modeltest.New(delegate(task("A", "sleeper", "1s"), task("B", "sleeper", "10s"), task("C", "sleeper", "9s", "A")), finish("ok"))
 		began := time.Now()
 		g, run := start(t, ledBy(m, sleeper), "go")
-		equal(t, "time", time.Since(began), 10*time.Second)
-		equal(t, "registry", statuses(ended(t, run, nodes.Completed)), []string{"A done", "B done", "C done"})
-		equal(t, "working time", recorded[notes.Budget](t, g, notes.BudgetName)[1].Seconds.Used, 10)
+		assert.Alike(t, "time", time.Since(began), 10*time.Second)
+		assert.Alike(t, "registry", statuses(ended(t, run, nodes.Completed)), []string{"A done", "B done", "C done"})
+		assert.Alike(t, "working time", recorded[notes.Budget](t, g, notes.BudgetName)[1].Seconds.Used, 10)
 	})
 }
 
@@ -58,7 +59,7 @@ func TestThePictureIsAHubWithSpokes(t *testing.T) {
 	team := ledBy(modeltest.New(), x, spare)
 	team.Route.Rules = []nodes.Rule{{Worker: "x", Keywords: []string{"refund"}}}
 	shape := string(compile(t, team).Untyped().Shape())
-	contains(t, shape, `"entry":"supervisor"`,
+	assert.Contains(t, shape, `"entry":"supervisor"`,
 		`{"from":["supervisor"],"to":"x","kind":"conditional","label":"refund"}`, `{"from":["x"],"to":"supervisor"}`,
 		`{"from":["x"],"to":"spare","kind":"fallback"`, `{"from":["supervisor"],"to":"END","kind":"conditional"`)
 }
@@ -70,19 +71,19 @@ func TestWhatEachSideMaySee(t *testing.T) {
 	team.Context, team.Supervisor.Instructions = "STANDING", "BOSS ONLY"
 	g, _ := start(t, team, "FIRST SECRET")
 	s := ended(t, nextTurn(t, g, "SECOND SECRET"), nodes.Completed)
-	contains(t, worker.Requests()[0].Text(), "GOAL", "LIMITS", "SHAPE", "STANDING")
+	assert.Contains(t, worker.Requests()[0].Text(), "GOAL", "LIMITS", "SHAPE", "STANDING")
 	lacks(t, worker.Requests()[0].Text(), "SECRET", "OTHER", "BOSS ONLY")
-	contains(t, boss.Requests()[1].Text(), "FIRST SECRET", "hello", "SECOND SECRET", "BOSS ONLY")
-	equal(t, "the supervisor holds refund", boss.Requests()[1].HasTool("refund"), false)
-	equal(t, "conversation", len(s.Messages), 4)
+	assert.Contains(t, boss.Requests()[1].Text(), "FIRST SECRET", "hello", "SECOND SECRET", "BOSS ONLY")
+	assert.Alike(t, "the supervisor holds refund", boss.Requests()[1].HasTool("refund"), false)
+	assert.Alike(t, "conversation", len(s.Messages), 4)
 }
 
 func TestAfterMayNameASubtaskOfAnEarlierTurn(t *testing.T) {
 	m := modeltest.New(delegate(task("a", "x", "one")), finish("1"), delegate(task("b", "x", "two", "a")), modeltest.Call("finish", args{"forward": "b"}))
 	g, _ := start(t, ledBy(m, echo("x")), "first")
 	s := ended(t, nextTurn(t, g, "second"), nodes.Completed)
-	equal(t, "answer", s.Answer, "x(two<x(one))")
-	equal(t, "subtasks of this turn", len(s.Current()), 1)
+	assert.Alike(t, "answer", s.Answer, "x(two<x(one))")
+	assert.Alike(t, "subtasks of this turn", len(s.Current()), 1)
 }
 
 func TestBadDecisionsAreSentBackWithTheChoices(t *testing.T) {
@@ -113,12 +114,12 @@ func TestBadDecisionsAreSentBackWithTheChoices(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := modeltest.New(c.reply, finish("ok"))
-			equal(t, "subtasks", statuses(ends(t, ledBy(m, echo("x"), echo("y"), standby), nodes.Completed)), nil)
-			contains(t, m.Requests()[1].Text(), c.want)
+			assert.Alike(t, "subtasks", statuses(ends(t, ledBy(m, echo("x"), echo("y"), standby), nodes.Completed)), nil)
+			assert.Contains(t, m.Requests()[1].Text(), c.want)
 
 			m = always(c.reply)
-			contains(t, ends(t, ledBy(m, echo("x"), echo("y"), standby), nodes.Malformed).Reason, c.want)
-			equal(t, "calls", len(m.Requests()), 4)
+			assert.Contains(t, ends(t, ledBy(m, echo("x"), echo("y"), standby), nodes.Malformed).Reason, c.want)
+			assert.Alike(t, "calls", len(m.Requests()), 4)
 		})
 	}
 }
@@ -135,12 +136,12 @@ func TestForwardIsByteForByte(t *testing.T) {
 func TestProseDoesNotEndARunWithOpenSubtasks(t *testing.T) {
 	m := modeltest.New(delegate(task("a", "x", "g")), modeltest.Text("All good!"), finish("a failed"))
 	s := ends(t, ledBy(m, broken("x")), nodes.Partial)
-	equal(t, "answer", s.Answer, "a failed\n\nSubtask \"a\" failed: x is down")
-	equal(t, "gaps", s.Gaps, []string{"a"})
-	contains(t, m.Requests()[2].Text(), "still open: a", "x is down")
+	assert.Alike(t, "answer", s.Answer, "a failed\n\nSubtask \"a\" failed: x is down")
+	assert.Alike(t, "gaps", s.Gaps, []string{"a"})
+	assert.Contains(t, m.Requests()[2].Text(), "still open: a", "x is down")
 
 	m = modeltest.New(delegate(task("a", "x", "g")), modeltest.Text(`All good: {"name": "x"}`))
-	equal(t, "with none open", ends(t, ledBy(m, echo("x")), nodes.Completed).Answer, `All good: {"name": "x"}`)
+	assert.Alike(t, "with none open", ends(t, ledBy(m, echo("x")), nodes.Completed).Answer, `All good: {"name": "x"}`)
 }
 
 func TestReadReportPagesThroughALongReport(t *testing.T) {
@@ -172,17 +173,17 @@ func TestReadReportPagesThroughALongReport(t *testing.T) {
 func TestASupervisorThatOnlyReadsStalls(t *testing.T) {
 	m := always(modeltest.Call("read_report", args{"id": "q"}))
 	ends(t, ledBy(m, echo("x")), nodes.Stalled)
-	equal(t, "calls", len(m.Requests()), 20)
+	assert.Alike(t, "calls", len(m.Requests()), 20)
 }
 
 func TestAskUserAndAbort(t *testing.T) {
 	m := modeltest.New(modeltest.Call("ask_user", args{"question": "Which order?"}), delegate(task("a", "x", "g")), modeltest.Call("abort", args{"reason": "fraud"}))
 	g, run := start(t, ledBy(m, echo("x")), "refund it")
 	id, question := asked[nodes.Escalation](t, run, "ask-person")
-	equal(t, "question", question, nodes.Escalation{From: "supervisor", Question: "Which order?"})
+	assert.Alike(t, "question", question, nodes.Escalation{From: "supervisor", Question: "Which order?"})
 	s := ended(t, resume(t, g, nodes.AskPerson.Answer(id, "1042")), nodes.Aborted)
-	contains(t, m.Requests()[2].Text(), "Which order?", "1042")
-	equal(t, "reason and results so far", []string{s.Reason, s.Answer}, []string{"fraud", "x(g)"})
+	assert.Contains(t, m.Requests()[2].Text(), "Which order?", "1042")
+	assert.Alike(t, "reason and results so far", []string{s.Reason, s.Answer}, []string{"fraud", "x(g)"})
 }
 
 func TestDecisionsAsJSONInText(t *testing.T) {
@@ -194,10 +195,10 @@ func TestDecisionsAsJSONInText(t *testing.T) {
 		modeltest.Text(`<think>{"abort":{}}</think>{"finish":{"forward":"b"}}`))
 	team := ledBy(m, echo("x"))
 	team.Supervisor.TextOnly = true
-	equal(t, "answer", ends(t, team, nodes.Completed).Answer, "x(2<x(1))")
-	equal(t, "tools", len(m.Requests()[0].Tools), 0)
-	contains(t, m.Requests()[0].System, `{"tool": "NAME"`, "max_turns", "forward")
-	contains(t, m.Requests()[2].Last().Text, "x(2<x(1))")
+	assert.Alike(t, "answer", ends(t, team, nodes.Completed).Answer, "x(2<x(1))")
+	assert.Alike(t, "tools", len(m.Requests()[0].Tools), 0)
+	assert.Contains(t, m.Requests()[0].System, `{"tool": "NAME"`, "max_turns", "forward")
+	assert.Contains(t, m.Requests()[2].Last().Text, "x(2<x(1))")
 }
 
 func TestFallbackModel(t *testing.T) {
@@ -207,11 +208,11 @@ func TestFallbackModel(t *testing.T) {
 	team.Supervisor.Fallback = spare
 	g := compile(t, team)
 	run, err := g.Start(t.Context(), runID, nodes.State{Request: "go"})
-	equal(t, "with both down", run.Status, graph.Failed)
-	contains(t, fmt.Sprint(err), "overloaded", "also down")
+	assert.Alike(t, "with both down", run.Status, graph.Failed)
+	assert.Contains(t, fmt.Sprint(err), "overloaded", "also down")
 	id, _ := asked[nodes.Escalation](t, resume(t, g), "ask-person")
 	ended(t, resume(t, g, nodes.AskPerson.Answer(id, "yes")), nodes.Completed)
-	equal(t, "calls of the first model", len(down.Requests()), 3)
+	assert.Alike(t, "calls of the first model", len(down.Requests()), 3)
 }
 
 func TestTheFallbackModelTakesACallThatHangs(t *testing.T) {
@@ -247,7 +248,7 @@ func TestThePromptStaysUnderItsSize(t *testing.T) {
 	team := ledBy(m, w, broken("x"))
 	team.Supervisor.PromptSize, team.Budget.Delegations = size, -1
 	g, _ := start(t, team, long)
-	equal(t, "subtasks", len(ended(t, nextTurn(t, g, long), nodes.Partial).Subtasks), 1+10*rounds)
+	assert.Alike(t, "subtasks", len(ended(t, nextTurn(t, g, long), nodes.Partial).Subtasks), 1+10*rounds)
 	for i, r := range m.Requests() {
 		n := len(r.System)
 		for _, message := range r.Messages {
@@ -260,7 +261,7 @@ func TestThePromptStaysUnderItsSize(t *testing.T) {
 			t.Fatalf("request %d has %d bytes", i, n)
 		}
 	}
-	contains(t, m.Requests()[len(script)].Text(), `"id":"lost","status":"failed"`, `"t29-9"`, "more are not listed")
+	assert.Contains(t, m.Requests()[len(script)].Text(), `"id":"lost","status":"failed"`, `"t29-9"`, "more are not listed")
 }
 
 func TestPlanReview(t *testing.T) {
@@ -269,15 +270,15 @@ func TestPlanReview(t *testing.T) {
 	team.ReviewPlan = true
 	g, run := start(t, team, "go")
 	id, plan := asked[nodes.PlanRequest](t, run, "review-plan")
-	equal(t, "plan", plan, nodes.PlanRequest{Request: "go", Subtasks: []nodes.Delegation{task("a", "x", "risky")}})
+	assert.Alike(t, "plan", plan, nodes.PlanRequest{Request: "go", Subtasks: []nodes.Delegation{task("a", "x", "risky")}})
 	id, _ = asked[nodes.PlanRequest](t, resume(t, g, nodes.Reject(id, "be careful")), "review-plan")
 	s := ended(t, resume(t, g, nodes.Approve(id)), nodes.Completed)
-	contains(t, m.Requests()[1].Text(), "be careful")
-	equal(t, "what ran", []string{fmt.Sprint(len(s.Subtasks)), s.Subtasks[0].Goal}, []string{"1", "safe"})
+	assert.Contains(t, m.Requests()[1].Text(), "be careful")
+	assert.Alike(t, "what ran", []string{fmt.Sprint(len(s.Subtasks)), s.Subtasks[0].Goal}, []string{"1", "safe"})
 
 	team = solo(echo("x"))
 	team.ReviewPlan = true
 	g, run = start(t, team, "go")
 	id, _ = asked[nodes.PlanRequest](t, run, "review-plan")
-	contains(t, ended(t, resume(t, g, nodes.Reject(id, "no")), nodes.Rejected).Reason, "Reason: no")
+	assert.Contains(t, ended(t, resume(t, g, nodes.Reject(id, "no")), nodes.Rejected).Reason, "Reason: no")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -24,12 +25,12 @@ func callOnce(t *testing.T, tool nodes.Tool, name string, arguments any) string 
 	t.Helper()
 	m := modeltest.New(modeltest.Call(name, arguments), modeltest.Text("done"))
 	_, run := startChat(t, nodes.Agent{Model: m, Tools: []nodes.Tool{tool}})
-	equal(t, "status", run.Status, graph.Done)
+	assert.Alike(t, "status", run.Status, graph.Done)
 	return m.Requests()[1].Last().Text
 }
 
 func TestToolSchemaIsInferred(t *testing.T) {
-	contains(t, string(new(ledger).tool().Schema), `"order"`, "the order's number", `"integer"`, `"required"`)
+	assert.Contains(t, string(new(ledger).tool().Schema), `"order"`, "the order's number", `"integer"`, `"required"`)
 }
 
 func TestBadArgumentsGoBackToTheModel(t *testing.T) {
@@ -41,21 +42,21 @@ func TestBadArgumentsGoBackToTheModel(t *testing.T) {
 		`[1]`:                                "not one JSON object",
 	} {
 		var l ledger
-		contains(t, callOnce(t, l.tool(), "refund", arguments), "bad arguments", want)
-		equal(t, "refunds", l.refunds, nil)
+		assert.Contains(t, callOnce(t, l.tool(), "refund", arguments), "bad arguments", want)
+		assert.Alike(t, "refunds", l.refunds, nil)
 	}
-	contains(t, callOnce(t, new(ledger).tool(), "refnud", "{}"), `no tool "refnud"`, "refund")
+	assert.Contains(t, callOnce(t, new(ledger).tool(), "refnud", "{}"), `no tool "refnud"`, "refund")
 }
 
 func TestToolFailuresGoBackToTheModel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		failing := noArgs("f", func(context.Context) (string, error) { return "", errors.New("gateway \xff down") })
-		equal(t, "error", callOnce(t, failing, "f", "{}"), "Error: gateway \uFFFD down")
+		assert.Alike(t, "error", callOnce(t, failing, "f", "{}"), "Error: gateway \uFFFD down")
 		panicking := noArgs("f", func(context.Context) (string, error) { panic("boom") })
-		equal(t, "panic", callOnce(t, panicking, "f", "{}"), "Error: panic: boom")
+		assert.Alike(t, "panic", callOnce(t, panicking, "f", "{}"), "Error: panic: boom")
 		slow := noArgs("f", func(ctx context.Context) (string, error) { <-ctx.Done(); return "", ctx.Err() })
 		slow.Timeout = time.Minute
-		equal(t, "timeout", callOnce(t, slow, "f", "{}"), "Error: timed out after 1m0s")
+		assert.Alike(t, "timeout", callOnce(t, slow, "f", "{}"), "Error: timed out after 1m0s")
 	})
 }
 
@@ -63,7 +64,7 @@ func TestOversizedOutputIsCutVisibly(t *testing.T) {
 	tool := constant("big", "first "+strings.Repeat("é", 5000)+" last")
 	tool.MaxOutput = 200
 	got := callOnce(t, tool, "big", "{}")
-	contains(t, got, "first", "last", "[cut: ", "of 10011 bytes")
+	assert.Contains(t, got, "first", "last", "[cut: ", "of 10011 bytes")
 	if len(got) > 200 || !utf8.ValidString(got) {
 		t.Errorf("got %d bytes: %q", len(got), got)
 	}
@@ -74,13 +75,13 @@ func TestToolWithARunTimeSchema(t *testing.T) {
 		Name: "get", Schema: json.RawMessage(`{"type":"object","required":["id"],"properties":{"id":{"type":"integer","minimum":1}}}`),
 		Func: func(_ context.Context, arguments json.RawMessage) (string, error) { return string(arguments), nil },
 	}
-	equal(t, "arguments", callOnce(t, tool, "get", `{"id": 0, "id": 9007199254740993}`), `{"id":9007199254740993}`)
-	contains(t, callOnce(t, tool, "get", `{"id":0}`), "bad arguments")
+	assert.Alike(t, "arguments", callOnce(t, tool, "get", `{"id": 0, "id": 9007199254740993}`), `{"id":9007199254740993}`)
+	assert.Contains(t, callOnce(t, tool, "get", `{"id":0}`), "bad arguments")
 }
 
 func TestTypedResultIsJSON(t *testing.T) {
 	tool := nodes.NewTool("double", "", func(_ context.Context, r refund) (refund, error) { return refund{r.Order, 2 * r.Cents}, nil })
-	equal(t, "result", callOnce(t, tool, "double", refund{1, 2}), `{"order":1,"cents":4}`)
+	assert.Alike(t, "result", callOnce(t, tool, "double", refund{1, 2}), `{"order":1,"cents":4}`)
 }
 
 type shout struct{}
@@ -101,10 +102,10 @@ func (s shelf) GetRelevantDocuments(_ context.Context, query string) (found []sc
 }
 
 func TestLangChainToolsAndRetrievers(t *testing.T) {
-	equal(t, "tool", callOnce(t, nodes.FromLangChain(shout{}), "Loud_Voice", args{"input": "hi"}), "HI")
+	assert.Alike(t, "tool", callOnce(t, nodes.FromLangChain(shout{}), "Loud_Voice", args{"input": "hi"}), "HI")
 	search := nodes.FromRetriever("faq", "", shelf{{PageContent: "30 days", Metadata: map[string]any{"source": "returns.md"}}})
-	equal(t, "found", callOnce(t, search, "faq", args{"query": "days"}), "[1] source: returns.md\n30 days")
-	equal(t, "missing", callOnce(t, search, "faq", args{"query": "weeks"}), "Nothing was found.")
+	assert.Alike(t, "found", callOnce(t, search, "faq", args{"query": "days"}), "[1] source: returns.md\n30 days")
+	assert.Alike(t, "missing", callOnce(t, search, "faq", args{"query": "weeks"}), "Nothing was found.")
 }
 
 func TestApproval(t *testing.T) {
@@ -129,15 +130,15 @@ func TestApproval(t *testing.T) {
 			g, run := startChat(t, nodes.Agent{Model: m, Tools: []nodes.Tool{l.tool().WithApproval()}})
 			for i, answer := range c.answers {
 				id, request := asked[nodes.ToolRequest](t, run, "approve-tool")
-				equal(t, "arguments", string(request.Arguments), `{"cents":900,"order":7}`)
-				equal(t, "has a problem", request.Problem != "", i > 0)
-				equal(t, "refunds before the answer", l.refunds, nil)
+				assert.Alike(t, "arguments", string(request.Arguments), `{"cents":900,"order":7}`)
+				assert.Alike(t, "has a problem", request.Problem != "", i > 0)
+				assert.Alike(t, "refunds before the answer", l.refunds, nil)
 				run = resume(t, g, answer(id))
 			}
-			equal(t, "status", run.Status, graph.Done)
-			equal(t, "refunds", l.refunds, c.want)
-			contains(t, results(t, run.State.Messages)[0], c.told)
-			equal(t, "tool notes", len(recorded[notes.Tool](t, g, notes.ToolName)), 1)
+			assert.Alike(t, "status", run.Status, graph.Done)
+			assert.Alike(t, "refunds", l.refunds, c.want)
+			assert.Contains(t, results(t, run.State.Messages)[0], c.told)
+			assert.Alike(t, "tool notes", len(recorded[notes.Tool](t, g, notes.ToolName)), 1)
 		})
 	}
 }
@@ -156,7 +157,7 @@ func TestApprovalByCondition(t *testing.T) {
 			m := modeltest.New(modeltest.Call("refund", refund{1, 100}), modeltest.Call("refund", refund{2, 900}))
 			_, run := startChat(t, nodes.Agent{Model: m, Tools: []nodes.Tool{tool}})
 			_, request := asked[nodes.ToolRequest](t, run, "approve-tool")
-			contains(t, string(request.Arguments), "900")
+			assert.Contains(t, string(request.Arguments), "900")
 		})
 	}
 }
@@ -177,20 +178,20 @@ func TestAnInterruptedAtMostOnceCallAsksWhatHappened(t *testing.T) {
 	}
 	id, _ := asked[args](t, resume(t, g), graph.UnknownOutcome)
 	run := resume(t, g, graph.Answer{ID: id, Value: json.RawMessage(`{"repeat":false,"result":{"text":"it was sent"}}`)})
-	equal(t, "results", results(t, run.State.Messages), []string{"it was sent"})
-	equal(t, "calls", sent, 1)
+	assert.Alike(t, "results", results(t, run.State.Messages), []string{"it was sent"})
+	assert.Alike(t, "calls", sent, 1)
 }
 
 func TestEachParallelCallHasItsOwnApproval(t *testing.T) {
 	var l ledger
 	m := modeltest.New(modeltest.Call("refund", refund{1, 5}).AndCall("refund", refund{1, 5}), modeltest.Text("done"))
 	g, run := startChat(t, nodes.Agent{Model: m, Tools: []nodes.Tool{l.tool().WithApproval()}})
-	equal(t, "questions", len(run.Questions), 2)
+	assert.Alike(t, "questions", len(run.Questions), 2)
 	run = resume(t, g, nodes.Approve(run.Questions[1].ID))
 	id, _ := asked[nodes.ToolRequest](t, run, "approve-tool")
 	run = resume(t, g, nodes.Reject(id, "twice"))
-	equal(t, "refunds", l.refunds, []refund{{1, 5}})
-	equal(t, "results", len(results(t, run.State.Messages)), 2)
+	assert.Alike(t, "refunds", l.refunds, []refund{{1, 5}})
+	assert.Alike(t, "results", len(results(t, run.State.Messages)), 2)
 }
 
 func TestApproveIfKeepsEarlierConditions(t *testing.T) {
@@ -198,5 +199,5 @@ func TestApproveIfKeepsEarlierConditions(t *testing.T) {
 	either := nodes.ApproveIf(large, func(r refund) bool { return r.Order == 13 })
 	m := modeltest.New(modeltest.Call("refund", refund{1, 900}).AndCall("refund", refund{13, 1}).AndCall("refund", refund{2, 1}))
 	_, run := startChat(t, nodes.Agent{Model: m, Tools: []nodes.Tool{either}})
-	equal(t, "questions", len(run.Questions), 2)
+	assert.Alike(t, "questions", len(run.Questions), 2)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/notes"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -30,7 +31,7 @@ func TestAnAgentsReport(t *testing.T) {
 		}, structured},
 	} {
 		s := ends(t, solo(agentWorker("w", modeltest.New(c.script...), constant("look", "seen"))), nodes.Completed)
-		equal(t, name, s.Subtasks[0].Report, c.want)
+		assert.Alike(t, name, s.Subtasks[0].Report, c.want)
 	}
 }
 
@@ -49,15 +50,15 @@ func TestFilesReachDependantsAndPromptsOnlyListThem(t *testing.T) {
 	boss := modeltest.New(delegate(task("a", "artist", "draw"), task("b", "critic", "look", "a")), modeltest.Call("read_report", args{"id": "a"}), finish("ok"))
 	g, run := start(t, ledBy(boss, agentWorker("artist", artist, draw), agentWorker("critic", critic, look)), "go")
 	id, question := asked[nodes.Escalation](t, run, "ask-person")
-	equal(t, "escalation", question, nodes.Escalation{From: "artist", Question: "Blue?"})
+	assert.Alike(t, "escalation", question, nodes.Escalation{From: "artist", Question: "Blue?"})
 	s := ended(t, resume(t, g, nodes.AskPerson.Answer(id, "Red.")), nodes.Completed)
 
-	equal(t, "the answer to it", artist.Requests()[2].Last().Text, "Red.")
+	assert.Alike(t, "the answer to it", artist.Requests()[2].Last().Text, "Red.")
 	want := nodes.File{Name: "chart.png", MediaType: "image/png", Data: []byte("PIXELS\xff")}
-	equal(t, "the dependant's file", seen, want)
-	equal(t, "the turn's files", s.Files(), []nodes.File{want})
+	assert.Alike(t, "the dependant's file", seen, want)
+	assert.Alike(t, "the turn's files", s.Files(), []nodes.File{want})
 	for _, prompt := range []string{critic.Requests()[0].Text(), boss.Requests()[2].Text()} {
-		contains(t, prompt, "chart.png (image/png, 7 bytes)")
+		assert.Contains(t, prompt, "chart.png (image/png, 7 bytes)")
 		lacks(t, prompt, "PIXELS", "UElYRUxT")
 	}
 }
@@ -71,7 +72,7 @@ func TestAttachedFilesOutliveARetryAndARevision(t *testing.T) {
 		modeltest.Call("attach", args{"Name": "b", "Text": "2"}), modeltest.Text("draft"),
 		modeltest.Call("attach", args{"Name": "b", "Text": "3"}), modeltest.Text("final")), attach)
 	w.Retry, w.Gates = graph.RetryPolicy{Attempts: 2, Backoff: time.Nanosecond}, []nodes.Gate{{CEL: `report.output == "final"`}}
-	equal(t, "files", ends(t, solo(w), nodes.Completed).Files(),
+	assert.Alike(t, "files", ends(t, solo(w), nodes.Completed).Files(),
 		[]nodes.File{{Name: "a", MediaType: "text/plain", Data: []byte("1")}, {Name: "b", MediaType: "text/plain", Data: []byte("3")}})
 }
 
@@ -80,9 +81,9 @@ func TestReportsAreMadeSafe(t *testing.T) {
 		return solo(nodes.Worker{Name: "w", Func: func(context.Context, nodes.Brief) (nodes.Report, error) { return r, nil }})
 	}
 	s := ends(t, giving(nodes.Report{Summary: "a\xff", Evidence: []string{"\xff"}, Confidence: math.NaN()}), nodes.Completed)
-	equal(t, "report", s.Subtasks[0].Report, nodes.Report{Summary: "a\uFFFD", Output: "a\uFFFD", Evidence: []string{"\uFFFD"}})
+	assert.Alike(t, "report", s.Subtasks[0].Report, nodes.Report{Summary: "a\uFFFD", Output: "a\uFFFD", Evidence: []string{"\uFFFD"}})
 	for _, name := range []string{"", ".", "../up", "/root"} {
-		contains(t, ends(t, giving(nodes.Report{Files: []nodes.File{{Name: name}}}), nodes.Incomplete).Answer, "file name")
+		assert.Contains(t, ends(t, giving(nodes.Report{Files: []nodes.File{{Name: name}}}), nodes.Incomplete).Answer, "file name")
 	}
 }
 
@@ -91,11 +92,11 @@ func TestOneFailureHarmsNoOtherResult(t *testing.T) {
 	plan := []nodes.Delegation{task("a", "panics", "1"), task("b", "x", "2"), task("c", "x", "3", "a", "b"), task("d", "x", "4", "c")}
 	g, run := start(t, planned(plan, panics, echo("x")), "go")
 	s := ended(t, run, nodes.Incomplete)
-	equal(t, "registry", statuses(s), []string{"a failed", "b done", "c skipped", "d skipped"})
-	equal(t, "error", s.Subtasks[0].Error, "panic: boom")
+	assert.Alike(t, "registry", statuses(s), []string{"a failed", "b done", "c skipped", "d skipped"})
+	assert.Alike(t, "error", s.Subtasks[0].Error, "panic: boom")
 	for _, note := range recorded[notes.Delegation](t, g, notes.DelegationName) {
 		if note.Status == "failed" {
-			contains(t, note.Error, "worker_test.go")
+			assert.Contains(t, note.Error, "worker_test.go")
 		}
 	}
 
@@ -105,8 +106,8 @@ func TestOneFailureHarmsNoOtherResult(t *testing.T) {
 
 	plan[0].Optional = true
 	s = ends(t, planned(plan, panics, echo("x")), nodes.Completed)
-	equal(t, "gaps", s.Gaps, []string{"a", "c", "d"})
-	contains(t, s.Answer, "x(2)", `"a" failed: panic: boom`, `"c" skipped`)
+	assert.Alike(t, "gaps", s.Gaps, []string{"a", "c", "d"})
+	assert.Contains(t, s.Answer, "x(2)", `"a" failed: panic: boom`, `"c" skipped`)
 }
 
 func TestTimeoutThenRetriesThenFallback(t *testing.T) {
@@ -127,9 +128,9 @@ func TestTimeoutThenRetriesThenFallback(t *testing.T) {
 		}}
 		g, run := start(t, planned([]nodes.Delegation{task("a", "slow", "g"), task("b", "x", "h", "a")}, slow, spare, echo("x")), "go")
 		id, question := asked[nodes.Escalation](t, run, "ask-person")
-		equal(t, "question", question, nodes.Escalation{From: "spare", Question: "timed out after 1m0s"})
+		assert.Alike(t, "question", question, nodes.Escalation{From: "spare", Question: "timed out after 1m0s"})
 		s := ended(t, resume(t, g, nodes.AskPerson.Answer(id, "by hand")), nodes.Completed)
-		equal(t, "answer", s.Answer, "x(h<by hand)")
+		assert.Alike(t, "answer", s.Answer, "x(h<by hand)")
 		if a := s.Subtasks[0]; a.Worker != "spare" || a.FirstWorker != "slow" || a.Attempts != 4 || a.Error != "" {
 			t.Errorf("got %+v", a)
 		}
@@ -152,8 +153,8 @@ func TestAWorkerThatIgnoresItsTimeoutIsLeftBehind(t *testing.T) {
 			late, err := graph.Do(ctx, "late", func(context.Context) (string, error) { return "late", nil })
 			return nodes.Report{Output: late}, err
 		}}
-		contains(t, ends(t, solo(deaf), nodes.Incomplete).Answer, "timed out")
-		equal(t, "time", time.Since(began), time.Minute+time.Second)
+		assert.Contains(t, ends(t, solo(deaf), nodes.Incomplete).Answer, "timed out")
+		assert.Alike(t, "time", time.Since(began), time.Minute+time.Second)
 		close(release)
 	})
 }
@@ -168,10 +169,10 @@ func TestARetryIsToldTheErrorAndTheCallsMade(t *testing.T) {
 	g, run := start(t, solo(w, agentWorker("spare", spare)), "go")
 	id, _ := asked[nodes.Escalation](t, run, "ask-person")
 	s := ended(t, resume(t, g, nodes.AskPerson.Answer(id, "yes")), nodes.Completed)
-	contains(t, m.Requests()[2].Text(), "overloaded", `refund {"order":7,"cents":5} gave "refunded"`)
-	contains(t, spare.Requests()[0].Text(), "gone", "refunded", "escalate")
-	equal(t, "attempts", s.Subtasks[0].Attempts, 3)
-	equal(t, "refunds", len(l.refunds), 1)
+	assert.Contains(t, m.Requests()[2].Text(), "overloaded", `refund {"order":7,"cents":5} gave "refunded"`)
+	assert.Contains(t, spare.Requests()[0].Text(), "gone", "refunded", "escalate")
+	assert.Alike(t, "attempts", s.Subtasks[0].Attempts, 3)
+	assert.Alike(t, "refunds", len(l.refunds), 1)
 }
 
 func TestARetriedFuncReusesItsEffects(t *testing.T) {
@@ -185,8 +186,8 @@ func TestARetriedFuncReusesItsEffects(t *testing.T) {
 		}
 		return nodes.Report{}, graph.Permanent(errors.New("declined"))
 	}}
-	equal(t, "attempts", ends(t, solo(w), nodes.Incomplete).Subtasks[0].Attempts, 3)
-	equal(t, "charges", charges, 1)
+	assert.Alike(t, "attempts", ends(t, solo(w), nodes.Incomplete).Subtasks[0].Attempts, 3)
+	assert.Alike(t, "charges", charges, 1)
 }
 
 func TestADelegationCanOnlyLowerLimits(t *testing.T) {
@@ -204,9 +205,9 @@ func TestADelegationCanOnlyLowerLimits(t *testing.T) {
 		w.Agent.MaxTurns = 4
 		c.limits.Worker, c.limits.Goal = "w", "g"
 		sub := ends(t, planned([]nodes.Delegation{c.limits}, w), nodes.Incomplete).Subtasks[0]
-		contains(t, sub.Error, c.want)
-		equal(t, "calls", len(m.Requests()), c.calls)
-		equal(t, "tokens", sub.Tokens, int64(100*c.calls))
+		assert.Contains(t, sub.Error, c.want)
+		assert.Alike(t, "calls", len(m.Requests()), c.calls)
+		assert.Alike(t, "tokens", sub.Tokens, int64(100*c.calls))
 	}
 }
 
@@ -219,9 +220,9 @@ func TestAGraphAsAWorker(t *testing.T) {
 	g, run := start(t, solo(w), "go")
 	id, _ := asked[nodes.ToolRequest](t, run, "approve-tool")
 	s := ended(t, resume(t, g, nodes.Approve(id)), nodes.Completed)
-	equal(t, "answer", s.Answer, "closed")
-	equal(t, "tokens", s.Subtasks[0].Tokens, 10)
-	contains(t, g.DOT(), "cluster")
+	assert.Alike(t, "answer", s.Answer, "closed")
+	assert.Alike(t, "tokens", s.Subtasks[0].Tokens, 10)
+	assert.Contains(t, g.DOT(), "cluster")
 }
 
 func TestThreeLevelsOfTeams(t *testing.T) {
@@ -229,7 +230,7 @@ func TestThreeLevelsOfTeams(t *testing.T) {
 	var got nodes.Brief
 	var gotCustomer int
 	leaf := solo(nodes.Worker{Name: "leaf", Func: func(ctx context.Context, b nodes.Brief) (nodes.Report, error) {
-		got, gotCustomer = b, must(customer.Get(ctx))
+		got, gotCustomer = b, assert.Must(customer.Get(ctx))
 		answer, err := nodes.Escalate(ctx, "Sure?")
 		return nodes.Report{Output: answer, Files: []nodes.File{{Name: "a.txt"}}}, err
 	}})
@@ -240,22 +241,22 @@ func TestThreeLevelsOfTeams(t *testing.T) {
 	if err := customer.Set(&state, 7); err != nil {
 		t.Fatal(err)
 	}
-	id, _ := asked[nodes.Escalation](t, must(g.Start(t.Context(), runID, state)), "ask-person")
+	id, _ := asked[nodes.Escalation](t, assert.Must(g.Start(t.Context(), runID, state)), "ask-person")
 	s := ended(t, resume(t, g, nodes.AskPerson.Answer(id, "yes")), nodes.Completed)
-	equal(t, "answer", s.Answer, "yes")
-	equal(t, "files", len(s.Files()), 1)
-	equal(t, "delegations", s.Usage.Delegations, 4)
-	equal(t, "context", got.Context, "TOP\n\nMIDDLE")
-	equal(t, "input", got.Inputs[0].Report.Output, "x(1)")
-	equal(t, "value", gotCustomer, 7)
+	assert.Alike(t, "answer", s.Answer, "yes")
+	assert.Alike(t, "files", len(s.Files()), 1)
+	assert.Alike(t, "delegations", s.Usage.Delegations, 4)
+	assert.Alike(t, "context", got.Context, "TOP\n\nMIDDLE")
+	assert.Alike(t, "input", got.Inputs[0].Report.Output, "x(1)")
+	assert.Alike(t, "value", gotCustomer, 7)
 
 	fourth := solo(nodes.Worker{Name: "top", Team: &top})
-	contains(t, fourth.Validate().Error(), "more than 3 levels")
+	assert.Contains(t, fourth.Validate().Error(), "more than 3 levels")
 	fourth.MaxDepth = 4
-	equal(t, "with MaxDepth", fourth.Validate(), nil)
+	assert.Alike(t, "with MaxDepth", fourth.Validate(), nil)
 
 	hidden := solo(nodes.Worker{Name: "w", Graph: nodes.NewSubgraph(g,
 		func(b nodes.Brief) nodes.State { return nodes.State{Request: b.Goal} },
 		func(s nodes.State) nodes.Report { return nodes.Report{Output: s.Answer} })})
-	contains(t, ends(t, hidden, nodes.Completed).Answer, "more than 3 levels")
+	assert.Contains(t, ends(t, hidden, nodes.Completed).Answer, "more than 3 levels")
 }

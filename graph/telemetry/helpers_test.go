@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
@@ -20,23 +19,10 @@ import (
 
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/graph/telemetry"
+	"github.com/reeve-go/reeve/internal/assert"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 // backend is the real SDK, keeping what it is given.
 type backend struct {
@@ -49,14 +35,14 @@ type backend struct {
 
 func newBackend(t *testing.T, capture bool) *backend {
 	b := &backend{spans: tracetest.NewSpanRecorder(), metrics: sdkmetric.NewManualReader()}
-	b.Telemetry = must(telemetry.New(telemetry.Config{
+	b.Telemetry = assert.Must(telemetry.New(telemetry.Config{
 		TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(b.spans)),
 		MeterProvider:  sdkmetric.NewMeterProvider(sdkmetric.WithReader(b.metrics)),
 		Logger:         slog.New(slog.NewTextHandler(&b.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		CaptureContent: capture,
 	}))
 	b.ctx = b.Attach(t.Context())
-	t.Cleanup(func() { equal(t, "spans that ended", len(b.spans.Ended()), len(b.spans.Started())) })
+	t.Cleanup(func() { assert.Equal(t, "spans that ended", len(b.spans.Ended()), len(b.spans.Started())) })
 	return b
 }
 
@@ -99,7 +85,7 @@ func attributes(span sdktrace.ReadOnlySpan) map[string]string {
 // metric returns, by labels, the sums of integers or else the counts of measurements.
 func (b *backend) metric(name string) map[string]int64 {
 	var data metricdata.ResourceMetrics
-	must(0, b.metrics.Collect(context.Background(), &data))
+	assert.Must(0, b.metrics.Collect(context.Background(), &data))
 	points := map[string]int64{}
 	add := func(labels attribute.Set, n int64) { points[labels.Encoded(attribute.DefaultEncoder())] = n }
 	for _, m := range data.ScopeMetrics[0].Metrics {
@@ -133,7 +119,7 @@ func oneNode(name string, cfg graph.Config, node graph.Node[counter], opts ...gr
 	b.AddNode("node", node, opts...)
 	b.SetEntry("node")
 	b.AddEdge("node", graph.End)
-	return must(b.Compile(cfg))
+	return assert.Must(b.Compile(cfg))
 }
 
 func nothing(context.Context, *counter) error { return nil }

@@ -12,6 +12,7 @@ import (
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/conditions"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
@@ -40,17 +41,17 @@ func refundTwice(b *backend) {
 			modeltest.Call("refund", refund{"secret-2"}).WithUsage(200, 20),
 			modeltest.Text("secret report").WithUsage(300, 30))}}},
 	}
-	g := must(team.Compile(graph.Config{Store: checkpoint.NewMemory()}))
-	run := must(g.Start(b.ctx, "ticket-7", nodes.State{Request: "secret request"}))
+	g := assert.Must(team.Compile(graph.Config{Store: checkpoint.NewMemory()}))
+	run := assert.Must(g.Start(b.ctx, "ticket-7", nodes.State{Request: "secret request"}))
 	for run.Status == graph.Paused {
-		run = must(g.Resume(b.ctx, run.ID, nodes.Approve(run.Questions[0].ID)))
+		run = assert.Must(g.Resume(b.ctx, run.ID, nodes.Approve(run.Questions[0].ID)))
 	}
 }
 
 func TestATeamIsTracedAcrossPausesWithNoCallTwice(t *testing.T) {
 	b := newBackend(t, false)
 	refundTwice(b)
-	equal(t, "spans", b.tree(), `
+	assert.Equal(t, "spans", b.tree(), `
 invoke_workflow desk (paused)
   task supervisor
     chat scripted
@@ -74,22 +75,22 @@ invoke_workflow desk
   task supervisor
     chat scripted`)
 	stretches := b.named("invoke_workflow desk")
-	equal(t, "links of the first stretch", len(stretches[0].Links()), 0)
+	assert.Equal(t, "links of the first stretch", len(stretches[0].Links()), 0)
 	for i, stretch := range stretches[1:] {
-		equal(t, "link", stretch.Links()[0].SpanContext.WithRemote(false), stretches[i].SpanContext())
+		assert.Equal(t, "link", stretch.Links()[0].SpanContext.WithRemote(false), stretches[i].SpanContext())
 	}
 
 	chat := b.named("chat scripted")[1]
-	equal(t, "kind", chat.SpanKind(), trace.SpanKindClient)
+	assert.Equal(t, "kind", chat.SpanKind(), trace.SpanKindClient)
 	got := attributes(chat)
 	for key, want := range map[string]string{
 		"gen_ai.operation.name": "chat", "gen_ai.provider.name": "modeltest", "gen_ai.request.model": "scripted", "gen_ai.agent.name": "billing",
 		"gen_ai.conversation.id": "ticket-7", "gen_ai.usage.input_tokens": "100", "gen_ai.usage.output_tokens": "10",
 	} {
-		equal(t, key, got[key], want)
+		assert.Equal(t, key, got[key], want)
 	}
-	equal(t, "operation of a call that waits", attributes(b.named("paused tool refund")[0])["gen_ai.operation.name"], "")
-	equal(t, "outcome", attributes(b.named("task supervisor")[1])["reeve.outcome"], "completed")
+	assert.Equal(t, "operation of a call that waits", attributes(b.named("paused tool refund")[0])["gen_ai.operation.name"], "")
+	assert.Equal(t, "outcome", attributes(b.named("task supervisor")[1])["reeve.outcome"], "completed")
 
 	const model = "gen_ai.operation.name=chat,gen_ai.provider.name=modeltest,gen_ai.request.model=scripted"
 	const tool = "gen_ai.operation.name=execute_tool,gen_ai.tool.name=refund"
@@ -100,7 +101,7 @@ invoke_workflow desk
 		"reeve.runs":                       {"reeve.graph=desk,reeve.status=paused": 2, "reeve.graph=desk,reeve.status=done": 1},
 		"reeve.failures":                   {"reeve.graph=desk,reeve.node=billing,reeve.work=tool": 1},
 	} {
-		equal(t, name, b.metric(name), want)
+		assert.Equal(t, name, b.metric(name), want)
 	}
 }
 
@@ -136,13 +137,13 @@ func failAndFallBack(b *backend) {
 			}}},
 		},
 	}
-	must(must(team.Compile(graph.Config{})).Start(b.ctx, "r", nodes.State{Request: "secret"}))
+	assert.Must(assert.Must(team.Compile(graph.Config{})).Start(b.ctx, "r", nodes.State{Request: "secret"}))
 }
 
 func TestFallbacksGatesAndNestedTeamsAreTraced(t *testing.T) {
 	b := newBackend(t, false)
 	failAndFallBack(b)
-	equal(t, "spans", b.tree(), `
+	assert.Equal(t, "spans", b.tree(), `
 invoke_workflow team
   task supervisor
   task writer (failed) ERROR
@@ -159,9 +160,9 @@ invoke_workflow team
   task supervisor
     chat scripted (failed) ERROR
     chat scripted`)
-	equal(t, "verdict", b.named("invoke_agent writer")[0].Events()[0].Name, "reeve.gate")
+	assert.Equal(t, "verdict", b.named("invoke_agent writer")[0].Events()[0].Name, "reeve.gate")
 	chats := b.named("chat scripted")
-	equal(t, "the fallback starts as the first model ends", chats[2].StartTime(), chats[1].EndTime())
+	assert.Equal(t, "the fallback starts as the first model ends", chats[2].StartTime(), chats[1].EndTime())
 }
 
 func TestContentLeavesOnlyWhenItIsCaptured(t *testing.T) {
@@ -176,11 +177,11 @@ func TestContentLeavesOnlyWhenItIsCaptured(t *testing.T) {
 	refundTwice(b)
 	failAndFallBack(b)
 	delegation, tool := attributes(b.named("invoke_agent billing")[2]), attributes(b.named("execute_tool refund")[0])
-	equal(t, "brief", delegation["gen_ai.input.messages"], `[{"role":"user","parts":[{"type":"text","content":"secret goal"}]}]`)
-	equal(t, "report", delegation["gen_ai.output.messages"], `[{"role":"assistant","parts":[{"type":"text","content":"secret report"}],"finish_reason":"stop"}]`)
-	equal(t, "tool", []string{tool["gen_ai.tool.call.arguments"], tool["gen_ai.tool.call.result"]}, []string{`{"card":"secret-1"}`, "secret receipt"})
+	assert.Equal(t, "brief", delegation["gen_ai.input.messages"], `[{"role":"user","parts":[{"type":"text","content":"secret goal"}]}]`)
+	assert.Equal(t, "report", delegation["gen_ai.output.messages"], `[{"role":"assistant","parts":[{"type":"text","content":"secret report"}],"finish_reason":"stop"}]`)
+	assert.Equal(t, "tool", []string{tool["gen_ai.tool.call.arguments"], tool["gen_ai.tool.call.result"]}, []string{`{"card":"secret-1"}`, "secret receipt"})
 	for _, want := range []string{"no card secret-2", "secret feedback"} {
-		equal(t, want, strings.Contains(b.everything(), want), true)
+		assert.Equal(t, want, strings.Contains(b.everything(), want), true)
 	}
 }
 
@@ -188,13 +189,13 @@ func TestACallThatIsRefusedOrOverBudgetIsNeitherMadeNorAnError(t *testing.T) {
 	b := newBackend(t, false)
 	tool := nodes.NewTool("refund", "Refund a card.", func(context.Context, refund) (string, error) { return "", nil }).WithApproval()
 	model := modeltest.New(modeltest.Call("refund", refund{}).WithUsage(1, 1), modeltest.Call("refund", refund{}).WithUsage(100, 1))
-	g := must(nodes.Team{
+	g := assert.Must(nodes.Team{
 		Route: nodes.Routing{Rules: []nodes.Rule{{Worker: "billing"}}}, Budget: nodes.Budget{Tokens: 50},
 		Workers: []nodes.Worker{{Name: "billing", Agent: &nodes.Agent{Model: model, Tools: []nodes.Tool{tool}}}},
 	}.Compile(graph.Config{Store: checkpoint.NewMemory()}))
-	run := must(g.Start(t.Context(), "r", nodes.State{Request: "pay"}))
-	must(g.Resume(b.ctx, "r", nodes.Reject(run.Questions[0].ID, "no")))
-	equal(t, "spans", b.tree(), `
+	run := assert.Must(g.Start(t.Context(), "r", nodes.State{Request: "pay"}))
+	assert.Must(g.Resume(b.ctx, "r", nodes.Reject(run.Questions[0].ID, "no")))
+	assert.Equal(t, "spans", b.tree(), `
 invoke_workflow team
   task billing
     invoke_agent billing (stopped)
@@ -202,5 +203,5 @@ invoke_workflow team
       chat scripted
       skipped tool refund (skipped)
   task supervisor`)
-	equal(t, "failures", len(b.metric("reeve.failures")), 0)
+	assert.Equal(t, "failures", len(b.metric("reeve.failures")), 0)
 }

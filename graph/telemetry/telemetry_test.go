@@ -15,6 +15,7 @@ import (
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/graph/telemetry"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
@@ -28,14 +29,14 @@ func TestEachFailedAttemptIsAnErrorACountAndALogLine(t *testing.T) {
 		return err
 	}, graph.Retry(graph.RetryPolicy{Attempts: 2}))
 	_, err := g.Start(b.ctx, "r", counter{})
-	equal(t, "spans", b.tree(), `
+	assert.Equal(t, "spans", b.tree(), `
 invoke_workflow g (failed) ERROR
   task node (failed) ERROR
     query
   task node (failed) ERROR
     query`)
-	equal(t, "cause", []any{err != nil, b.named("task node")[1].Status().Description}, []any{true, "gateway 503"})
-	equal(t, "failures", b.metric("reeve.failures"), map[string]int64{"reeve.graph=g,reeve.work=run": 1, "reeve.graph=g,reeve.node=node,reeve.work=task": 2})
+	assert.Equal(t, "cause", []any{err != nil, b.named("task node")[1].Status().Description}, []any{true, "gateway 503"})
+	assert.Equal(t, "failures", b.metric("reeve.failures"), map[string]int64{"reeve.graph=g,reeve.work=run": 1, "reeve.graph=g,reeve.node=node,reeve.work=task": 2})
 	id := b.named("invoke_workflow g")[0].SpanContext().TraceID()
 	for _, line := range []string{`level=WARN msg="task failed" run=r graph=g task=node attempt=2 .*error="gateway 503" trace_id=` + id.String(), `level=ERROR msg="run failed"`} {
 		if !regexp.MustCompile(line).MatchString(b.log.String()) {
@@ -55,12 +56,12 @@ func TestAnInterruptionIsNoError(t *testing.T) {
 		_, err := agent.Reply(ctx, &[]nodes.Message{nodes.UserMessage("hello")})
 		return err
 	}).Start(ctx, "r", counter{})
-	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
-	equal(t, "spans", b.tree(), `
+	assert.Equal(t, "cancelled", errors.Is(err, context.Canceled), true)
+	assert.Equal(t, "spans", b.tree(), `
 invoke_workflow g (interrupted)
   task node (interrupted)
     chat scripted (interrupted)`)
-	equal(t, "failures", len(b.metric("reeve.failures")), 0)
+	assert.Equal(t, "failures", len(b.metric("reeve.failures")), 0)
 }
 
 func TestAttachingAgainReportsNothingTwice(t *testing.T) {
@@ -71,10 +72,10 @@ func TestAttachingAgainReportsNothingTwice(t *testing.T) {
 		_, err := inner.Call(ctx, "call", *c)
 		return err
 	})
-	must(outer.Start(b.ctx, "attached", counter{}))
-	must(outer.Start(t.Context(), "not attached", counter{}))
-	equal(t, "spans", b.tree(), strings.Repeat("\ninvoke_workflow outer\n  task node\n    task node", 2))
-	equal(t, "steps", b.metric("reeve.steps"), map[string]int64{"reeve.graph=outer": 2, "reeve.graph=inner": 2})
+	assert.Must(outer.Start(b.ctx, "attached", counter{}))
+	assert.Must(outer.Start(t.Context(), "not attached", counter{}))
+	assert.Equal(t, "spans", b.tree(), strings.Repeat("\ninvoke_workflow outer\n  task node\n    task node", 2))
+	assert.Equal(t, "steps", b.metric("reeve.steps"), map[string]int64{"reeve.graph=outer": 2, "reeve.graph=inner": 2})
 }
 
 // countingStore counts writes, and with err set fails each append.
@@ -99,33 +100,33 @@ func (s *countingStore) Append(ctx context.Context, lease checkpoint.Lease, batc
 func TestEveryWriteOfARunIsTimed(t *testing.T) {
 	b, store := newBackend(t, false), &countingStore{Store: checkpoint.NewMemory()}
 	g := oneNode("g", graph.Config{Store: store}, nothing)
-	must(g.Start(b.ctx, "good", counter{}))
-	equal(t, "writes", b.metric("reeve.write.duration"), map[string]int64{"reeve.graph=g": store.writes})
+	assert.Must(g.Start(b.ctx, "good", counter{}))
+	assert.Equal(t, "writes", b.metric("reeve.write.duration"), map[string]int64{"reeve.graph=g": store.writes})
 
 	store.err = errors.New("disk full")
 	_, err := g.Start(b.ctx, "bad", counter{})
-	equal(t, "error", errors.Is(err, store.err), true)
-	equal(t, "failed writes", b.metric("reeve.failures")["reeve.graph=g,reeve.work=write"], 1)
+	assert.Equal(t, "error", errors.Is(err, store.err), true)
+	assert.Equal(t, "failed writes", b.metric("reeve.failures")["reeve.graph=g,reeve.work=write"], 1)
 }
 
 func TestLabelsAreBounded(t *testing.T) {
 	b := newBackend(t, false)
 	for i := range 250 {
-		must(oneNode(fmt.Sprint("customer ", i), graph.Config{}, nothing).Start(b.ctx, fmt.Sprint(i), counter{}))
+		assert.Must(oneNode(fmt.Sprint("customer ", i), graph.Config{}, nothing).Start(b.ctx, fmt.Sprint(i), counter{}))
 	}
-	must(oneNode("customer 0", graph.Config{}, nothing).Start(b.ctx, "again", counter{}))
+	assert.Must(oneNode("customer 0", graph.Config{}, nothing).Start(b.ctx, "again", counter{}))
 	steps := b.metric("reeve.steps")
-	equal(t, "series, others and an early one", []int64{int64(len(steps)), steps["reeve.graph=_OTHER"], steps["reeve.graph=customer 0"]}, []int64{201, 50, 2})
+	assert.Equal(t, "series, others and an early one", []int64{int64(len(steps)), steps["reeve.graph=_OTHER"], steps["reeve.graph=customer 0"]}, []int64{201, 50, 2})
 }
 
 func BenchmarkRun(b *testing.B) {
 	sdk := telemetry.Config{TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSyncer(tracetest.NewNoopExporter())),
 		MeterProvider: sdkmetric.NewMeterProvider(sdkmetric.WithReader(sdkmetric.NewManualReader()))}
 	g := oneNode("g", graph.Config{}, nothing)
-	for name, ctx := range map[string]context.Context{"plain": b.Context(), "traced": must(telemetry.New(sdk)).Attach(b.Context())} {
+	for name, ctx := range map[string]context.Context{"plain": b.Context(), "traced": assert.Must(telemetry.New(sdk)).Attach(b.Context())} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				must(g.Start(ctx, "r", counter{}))
+				assert.Must(g.Start(ctx, "r", counter{}))
 			}
 		})
 	}

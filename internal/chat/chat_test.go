@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tmc/langchaingo/llms"
 
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/chat"
 	"github.com/reeve-go/reeve/nodes/models"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -40,7 +41,7 @@ func TestChoicesAreMergedAndCleaned(t *testing.T) {
 		&llms.ContentChoice{GenerationInfo: usage},
 		&llms.ContentChoice{Content: "a\x00\xff", GenerationInfo: usage},
 		&llms.ContentChoice{Content: "b", StopReason: "max_tokens", ToolCalls: []llms.ToolCall{{}, call("", ""), call("old", "null"), call("new", "{oops")}})
-	got := must(chat.Call(t.Context(), m, chat.Request{Messages: []chat.Message{
+	got := assert.Must(chat.Call(t.Context(), m, chat.Request{Messages: []chat.Message{
 		{Role: chat.Assistant, Calls: []chat.ToolCall{{ID: "old", Name: "find"}}}, {Role: chat.ToolResult, CallID: "old"},
 	}}))
 	want := chat.Reply{Text: "a\uFFFDb", StopReason: "max_tokens", Cut: true, Usage: chat.Usage{Input: 7, Output: 2}, Calls: []chat.ToolCall{
@@ -62,7 +63,7 @@ func TestStreamGivesWholeCharactersUntilCallReturns(t *testing.T) {
 		}
 	}, &llms.ContentChoice{})
 	var got []string
-	must(chat.Call(t.Context(), m, chat.Request{OnToken: func(text string) { got = append(got, text) }}))
+	assert.Must(chat.Call(t.Context(), m, chat.Request{OnToken: func(text string) { got = append(got, text) }}))
 	_ = write(t.Context(), []byte("late"))
 	if diff := cmp.Diff([]string{"caf", "é", `[{"a":1}]`, "\uFFFD"}, got); diff != "" {
 		t.Error(diff)
@@ -111,7 +112,7 @@ func TestUnknownClientsGetSingleTypes(t *testing.T) {
 	var got string
 	m := giving(func(opts llms.CallOptions) { got = fmt.Sprint(opts.Tools[0].Function.Parameters) }, &llms.ContentChoice{})
 	schema := `{"type":["null","object"],"properties":{"type":{"type":["null","integer"],"maximum":9007199254740993}}}`
-	must(chat.Call(t.Context(), m, chat.Request{Tools: []chat.Tool{{Name: "a", Schema: json.RawMessage(schema)}}}))
+	assert.Must(chat.Call(t.Context(), m, chat.Request{Tools: []chat.Tool{{Name: "a", Schema: json.RawMessage(schema)}}}))
 	if want := "map[properties:map[type:map[maximum:9007199254740993 type:integer]] type:object]"; got != want {
 		t.Errorf("got %s", got)
 	}
@@ -134,7 +135,7 @@ func TestIdentify(t *testing.T) {
 	}{
 		{stock, chat.Info{Provider: "openai", Name: "gpt-4.1"}},
 		{embedding{&unwrapping{inner: stock}}, chat.Info{Provider: "openai", Name: "gpt-4.1"}},
-		{must(models.Open("ollama:qwen3:8b", models.BaseURL(url))), chat.Info{Provider: "ollama", Name: "qwen3:8b"}},
+		{assert.Must(models.Open("ollama:qwen3:8b", models.BaseURL(url))), chat.Info{Provider: "ollama", Name: "qwen3:8b"}},
 		{opaque(stock.GenerateContent), chat.Info{}},
 		{embedding{(*models.Model)(nil)}, chat.Info{}},
 		{loop, chat.Info{}},

@@ -13,6 +13,7 @@ import (
 	"github.com/tmc/langchaingo/llms/anthropic"
 	"github.com/tmc/langchaingo/llms/openai"
 
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/chat"
 	"github.com/reeve-go/reeve/internal/vendortest"
 	"github.com/reeve-go/reeve/nodes/models"
@@ -32,13 +33,6 @@ func (opaque) Call(context.Context, string, ...llms.CallOption) (string, error) 
 	return "", errors.ErrUnsupported
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // connect starts a server that answers from script, and returns a client of it.
 type connect func(script llms.Model) (llms.Model, *vendortest.Server)
 
@@ -46,7 +40,7 @@ type connect func(script llms.Model) (llms.Model, *vendortest.Server)
 func eachClient(t *testing.T, test func(*testing.T, connect)) {
 	ours := func(name string) func(string) llms.Model {
 		return func(url string) llms.Model {
-			return must(models.Open(name, models.BaseURL(url), models.Key(vendortest.Key), models.Retries(0)))
+			return assert.Must(models.Open(name, models.BaseURL(url), models.Key(vendortest.Key), models.Retries(0)))
 		}
 	}
 	for name, client := range map[string]struct {
@@ -57,7 +51,7 @@ func eachClient(t *testing.T, test func(*testing.T, connect)) {
 		"our anthropic": {vendortest.Anthropic, ours("claude-sonnet-4-5")},
 		"stock openai":  {vendortest.OpenAI, func(url string) llms.Model { return stockOpenAI(url, "gpt-4.1") }},
 		"stock anthropic": {vendortest.Anthropic, func(url string) llms.Model {
-			return must(anthropic.New(anthropic.WithBaseURL(url), anthropic.WithToken(vendortest.Key), anthropic.WithModel("claude-sonnet-4-5")))
+			return assert.Must(anthropic.New(anthropic.WithBaseURL(url), anthropic.WithToken(vendortest.Key), anthropic.WithModel("claude-sonnet-4-5")))
 		}},
 	} {
 		for wrapping, wrap := range map[string]func(llms.Model) llms.Model{
@@ -76,7 +70,7 @@ func eachClient(t *testing.T, test func(*testing.T, connect)) {
 }
 
 func stockOpenAI(url, name string) llms.Model {
-	return must(openai.New(openai.WithBaseURL(url), openai.WithToken(vendortest.Key), openai.WithModel(name)))
+	return assert.Must(openai.New(openai.WithBaseURL(url), openai.WithToken(vendortest.Key), openai.WithModel(name)))
 }
 
 func say(text string) chat.Request {
@@ -93,7 +87,7 @@ func TestToolRoundTrip(t *testing.T) {
 		req := say("Where is order 7?")
 		req.System, req.OnToken = "Be brief.", func(text string) { streamed.WriteString(text) }
 		req.Tools = []chat.Tool{{Name: "clock"}, {Name: "find", Schema: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"}}}`)}}
-		reply := must(chat.Call(t.Context(), m, req))
+		reply := assert.Must(chat.Call(t.Context(), m, req))
 		if reply.Text != "Let me look – twice." || streamed.String() != reply.Text || reply.Usage != (chat.Usage{Input: 30, Output: 9}) || len(reply.Calls) != 2 {
 			t.Fatalf("got %+v, streamed as %q", reply, &streamed)
 		}
@@ -102,7 +96,7 @@ func TestToolRoundTrip(t *testing.T) {
 		req.Messages = append(req.Messages, reply.Message(),
 			chat.Message{Role: chat.ToolResult, CallID: reply.Calls[1].ID, Text: "noon"},
 			chat.Message{Role: chat.ToolResult, CallID: reply.Calls[0].ID, Text: "in transit"})
-		if reply := must(chat.Call(t.Context(), m, req)); reply.Text != "Found." {
+		if reply := assert.Must(chat.Call(t.Context(), m, req)); reply.Text != "Found." {
 			t.Errorf("got %+v", reply)
 		}
 		seen, results := script.Requests()[1], map[string]string{}
@@ -137,14 +131,14 @@ func TestUntidyHistoryIsAccepted(t *testing.T) {
 			chat.Message{Role: chat.ToolResult, CallID: call.ID, Text: "\xff\x00"})
 	}
 	req.Messages = append(req.Messages, chat.Message{Role: chat.Assistant, Text: "Last"})
-	before := string(must(json.Marshal(req)))
+	before := string(assert.Must(json.Marshal(req)))
 	eachClient(t, func(t *testing.T, connect connect) {
 		m, _ := connect(modeltest.New(modeltest.Text("{}")))
 		if _, err := chat.Call(t.Context(), m, req); err != nil {
 			t.Error(err)
 		}
 	})
-	if string(must(json.Marshal(req))) != before {
+	if string(assert.Must(json.Marshal(req))) != before {
 		t.Error("Call changed the request")
 	}
 }

@@ -6,29 +6,15 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/evals"
 	"github.com/reeve-go/reeve/nodes/modeltest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func failsWith(t *testing.T, err error, parts ...string) {
 	t.Helper()
@@ -40,7 +26,7 @@ func failsWith(t *testing.T, err error, parts ...string) {
 }
 
 func casesOf(lines ...string) []evals.Case {
-	return must(evals.Read(strings.NewReader(strings.Join(lines, "\n"))))
+	return assert.Must(evals.Read(strings.NewReader(strings.Join(lines, "\n"))))
 }
 
 func score(correct, total int) evals.Score {

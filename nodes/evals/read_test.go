@@ -9,12 +9,13 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/evals"
 )
 
 func TestReadTakesEveryKindOfCase(t *testing.T) {
-	equal(t, "cases", casesOf(
+	assert.Equal(t, "cases", casesOf(
 		`{"request": "a", "worker": "billing", "id": 17, "note": "for people"}`,
 		`{"request": "b", "worker": ""}`,
 		`{"request": "c", "workers": ["x", "y"], "reports": {"x": "1"}, "contains": "1", "excludes": ["2"], "values": {"tier": 3}}`,
@@ -50,10 +51,10 @@ func TestReadTakesFilesAsPeopleSaveThem(t *testing.T) {
 		"no last line end":  strings.TrimSpace(plain),
 		"a comment":         strings.Replace(plain, "\n\n", "\n # out of scope\n", 1),
 		"capitals":          strings.ReplaceAll(plain, "worker", "Worker"),
-		"UTF-16LE":          must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)),
-		"UTF-16BE":          must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(plain)),
+		"UTF-16LE":          assert.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)),
+		"UTF-16BE":          assert.Must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(plain)),
 	} {
-		equal(t, name, casesOf(text), want)
+		assert.Equal(t, name, casesOf(text), want)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/conditions"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/evals"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -25,12 +26,12 @@ const runID = "ticket-7"
 // converse stores a turn for each request, and approves all that is asked.
 func converse(t *testing.T, store checkpoint.Store, team nodes.Team, requests ...string) nodes.State {
 	t.Helper()
-	g := must(team.Compile(graph.Config{Store: store}))
+	g := assert.Must(team.Compile(graph.Config{Store: store}))
 	var run graph.Run[nodes.State]
 	for _, request := range requests {
-		run = must(g.Continue(t.Context(), runID, func(s *nodes.State) { s.Request = request }))
+		run = assert.Must(g.Continue(t.Context(), runID, func(s *nodes.State) { s.Request = request }))
 		for run.Status == graph.Paused {
-			run = must(g.Resume(t.Context(), runID, nodes.Approve(run.Questions[0].ID)))
+			run = assert.Must(g.Resume(t.Context(), runID, nodes.Approve(run.Questions[0].ID)))
 		}
 	}
 	return run.State
@@ -38,24 +39,24 @@ func converse(t *testing.T, store checkpoint.Store, team nodes.Team, requests ..
 
 func sameEnding(t *testing.T, got, want nodes.State) {
 	t.Helper()
-	equal(t, "ending", []any{got.Outcome, got.Messages, got.Subtasks, got.Usage}, []any{want.Outcome, want.Messages, want.Subtasks, want.Usage})
+	assert.Equal(t, "ending", []any{got.Outcome, got.Messages, got.Subtasks, got.Usage}, []any{want.Outcome, want.Messages, want.Subtasks, want.Usage})
 }
 
 func TestReplayCallsNoModelAndNoTool(t *testing.T) {
 	path, export := filepath.Join(t.TempDir(), "runs.db"), filepath.Join(t.TempDir(), "run.jsonl")
-	store, file, recorded := must(checkpoint.Open(path)), must(os.Create(export)), newDesk()
+	store, file, recorded := assert.Must(checkpoint.Open(path)), assert.Must(os.Create(export)), newDesk()
 	recorded.ReviewPlan = true
 	want := converse(t, store, recorded.Team, "money and parcel", "thanks")
-	must(graph.NewRuns(store).Export(t.Context(), file, runID))
-	equal(t, "closing", errors.Join(store.Close(), file.Close()), nil)
-	equal(t, "recorded tool calls", recorded.toolCalls(), 2)
+	assert.Must(graph.NewRuns(store).Export(t.Context(), file, runID))
+	assert.Equal(t, "closing", errors.Join(store.Close(), file.Close()), nil)
+	assert.Equal(t, "recorded tool calls", recorded.toolCalls(), 2)
 
 	for _, path := range []string{path, export} {
-		before, d := must(os.ReadFile(path)), newDesk()
+		before, d := assert.Must(os.ReadFile(path)), newDesk()
 		d.ReviewPlan = true
 		sameEnding(t, evals.Replay(t, path, runID, d.Compile).State, want)
-		equal(t, "calls", d.toolCalls()+len(d.supervisor.Requests())+len(d.worker.Requests()), 0)
-		equal(t, "the file is unchanged", string(must(os.ReadFile(path))) == string(before), true)
+		assert.Equal(t, "calls", d.toolCalls()+len(d.supervisor.Requests())+len(d.worker.Requests()), 0)
+		assert.Equal(t, "the file is unchanged", string(assert.Must(os.ReadFile(path))) == string(before), true)
 	}
 }
 
@@ -76,7 +77,7 @@ func TestReplaySaysWhereItDiffers(t *testing.T) {
 		change(d)
 		_, err := evals.ReplayStore(t.Context(), store, runID, d.Compile)
 		failsWith(t, err, `evals: replay of run "ticket-7"`, want)
-		equal(t, "calls", d.toolCalls()+len(d.supervisor.Requests())+len(d.worker.Requests()), 0)
+		assert.Equal(t, "calls", d.toolCalls()+len(d.supervisor.Requests())+len(d.worker.Requests()), 0)
 	}
 }
 
@@ -124,11 +125,11 @@ func TestReplayFollowsFailuresBudgetsAndNesting(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			store, d := checkpoint.NewMemory(), newDesk()
 			want := converse(t, store, build(newDesk()), "parcel")
-			sameEnding(t, must(evals.ReplayStore(t.Context(), store, runID, build(d).Compile)).State, want)
-			equal(t, "calls", d.toolCalls()+len(d.supervisor.Requests())+len(d.worker.Requests()), 0)
+			sameEnding(t, assert.Must(evals.ReplayStore(t.Context(), store, runID, build(d).Compile)).State, want)
+			assert.Equal(t, "calls", d.toolCalls()+len(d.supervisor.Requests())+len(d.worker.Requests()), 0)
 		})
 	}
-	equal(t, "charges", charges, 1)
+	assert.Equal(t, "charges", charges, 1)
 }
 
 type ticket struct {
@@ -176,37 +177,37 @@ func storeShop(t *testing.T) (store checkpoint.Store, want ticket) {
 	store = checkpoint.NewMemory()
 	synctest.Test(t, func(t *testing.T) {
 		s := &shop{model: modeltest.New(modeltest.Text("pay"), modeltest.Text("Dear customer")), effect: "pay/out"}
-		g := must(s.compile(graph.Config{Store: store}))
-		must(g.Start(t.Context(), runID, ticket{Text: "first"}))
-		must(g.Update(t.Context(), runID, func(t *ticket) { t.Text = "edited" }))
-		must(g.Resume(t.Context(), runID))
-		must(g.Update(t.Context(), runID, func(t *ticket) { t.Notes = []string{"while asleep"} }))
+		g := assert.Must(s.compile(graph.Config{Store: store}))
+		assert.Must(g.Start(t.Context(), runID, ticket{Text: "first"}))
+		assert.Must(g.Update(t.Context(), runID, func(t *ticket) { t.Text = "edited" }))
+		assert.Must(g.Resume(t.Context(), runID))
+		assert.Must(g.Update(t.Context(), runID, func(t *ticket) { t.Notes = []string{"while asleep"} }))
 		time.Sleep(24 * time.Hour)
-		want = must(g.Resume(t.Context(), runID)).State
+		want = assert.Must(g.Resume(t.Context(), runID)).State
 	})
 	return store, want
 }
 
 func TestReplayOfAPlainGraphMakesNoEffectAndWaitsForNoTimer(t *testing.T) {
 	store, want := storeShop(t)
-	equal(t, "stored", want, ticket{"edited", []string{"while asleep", "receipt 1", "Dear customer"}})
+	assert.Equal(t, "stored", want, ticket{"edited", []string{"while asleep", "receipt 1", "Dear customer"}})
 	s := &shop{model: modeltest.New(), effect: "pay/out"}
-	equal(t, "replayed", must(evals.ReplayStore(t.Context(), store, runID, s.compile)).State, want)
+	assert.Equal(t, "replayed", assert.Must(evals.ReplayStore(t.Context(), store, runID, s.compile)).State, want)
 
 	s.effect = "pay twice"
 	_, err := evals.ReplayStore(t.Context(), store, runID, s.compile)
 	failsWith(t, err, `task "pay" makes the effect "pay twice"`)
-	equal(t, "calls", s.payments+s.declines+len(s.model.Requests()), 0)
+	assert.Equal(t, "calls", s.payments+s.declines+len(s.model.Requests()), 0)
 }
 
 func TestReplayRefusesWhatItCannotCheck(t *testing.T) {
 	store, d := checkpoint.NewMemory(), newDesk()
-	g := must(d.Compile(graph.Config{Store: store}))
-	must(g.Start(t.Context(), "waiting", nodes.State{Request: "money"}))
+	g := assert.Must(d.Compile(graph.Config{Store: store}))
+	assert.Must(g.Start(t.Context(), "waiting", nodes.State{Request: "money"}))
 	_, err := evals.ReplayStore(t.Context(), store, "waiting", d.Compile)
 	failsWith(t, err, "it is paused")
 	_, err = evals.ReplayStore(t.Context(), store, "missing", d.Compile)
-	equal(t, "not found", errors.Is(err, graph.ErrNotFound), true)
+	assert.Equal(t, "not found", errors.Is(err, graph.ErrNotFound), true)
 	converse(t, store, d.Team, "parcel")
 	_, err = evals.ReplayStore(t.Context(), store, runID, func(graph.Config) (*graph.Graph[nodes.State], error) { return g, nil })
 	failsWith(t, err, "compile must use the Store")
@@ -228,9 +229,9 @@ func (d doomed) Fatalf(format string, args ...any) { d.Fatal(fmt.Sprintf(format,
 func TestReplayFailsTheTest(t *testing.T) {
 	stored, d := filepath.Join(t.TempDir(), "runs.db"), newDesk()
 	d.Supervisor.Instructions = "As it was."
-	store := must(checkpoint.Open(stored))
+	store := assert.Must(checkpoint.Open(stored))
 	converse(t, store, d.Team, "parcel")
-	equal(t, "closing", store.Close(), nil)
+	assert.Equal(t, "closing", store.Close(), nil)
 	for path, want := range map[string]string{stored: "has changed", "missing.db": "missing.db", "replay.go": "replay.go"} {
 		test := doomed{t, make(chan string, 1)}
 		go func() {

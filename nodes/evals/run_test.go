@@ -14,6 +14,7 @@ import (
 
 	"github.com/reeve-go/reeve/conditions"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/evals"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -21,7 +22,7 @@ import (
 
 func evaluate(t *testing.T, team nodes.Team, cfg evals.Config, lines ...string) *evals.Report {
 	t.Helper()
-	return must(evals.Run(t.Context(), team, casesOf(lines...), cfg))
+	return assert.Must(evals.Run(t.Context(), team, casesOf(lines...), cfg))
 }
 
 func TestRoutingAndMergingAreScoredWithWorkersStubbed(t *testing.T) {
@@ -36,19 +37,19 @@ func TestRoutingAndMergingAreScoredWithWorkersStubbed(t *testing.T) {
 		`{"request": "money and parcel", "workers": ["orders", "billing"], "reports": {"billing": "Refunded 20 euros", "orders": "It comes on Friday"}, "contains": ["REFUNDED  20", "friday"]}`,
 		`{"request": "money", "worker": "billing", "reports": {"billing": "Sent a voucher"}, "contains": "voucher"}`,
 		`{"request": "parcel", "reports": {"orders": "It comes on Friday"}, "excludes": "Friday"}`)
-	equal(t, "workers' calls", len(d.worker.Requests())+d.toolCalls(), 0)
-	equal(t, "all, routing, merging", []evals.Score{r.Score, r.Routing, r.Merging}, []evals.Score{score(3, 6), score(4, 5), score(1, 3)})
-	equal(t, "confusion", r.Confusion, map[string]map[string]int{
+	assert.Equal(t, "workers' calls", len(d.worker.Requests())+d.toolCalls(), 0)
+	assert.Equal(t, "all, routing, merging", []evals.Score{r.Score, r.Routing, r.Merging}, []evals.Score{score(3, 6), score(4, 5), score(1, 3)})
+	assert.Equal(t, "confusion", r.Confusion, map[string]map[string]int{
 		"billing": {"billing": 2}, "orders": {"billing": 1}, "(none)": {"(none)": 1}, "billing+orders": {"billing+orders": 1},
 	})
-	equal(t, "routers", r.Routers, map[string]evals.Score{"rule": score(1, 2), "model": score(3, 3)})
-	equal(t, "usage", r.Usage, evals.Usage{Calls: 7, InputTokens: 70, OutputTokens: 7})
-	equal(t, "calls of the supervisor", len(d.supervisor.Requests()), 7)
-	equal(t, "problems", r.Results[4].Problems, []string{`the answer lacks "voucher"`})
+	assert.Equal(t, "routers", r.Routers, map[string]evals.Score{"rule": score(1, 2), "model": score(3, 3)})
+	assert.Equal(t, "usage", r.Usage, evals.Usage{Calls: 7, InputTokens: 70, OutputTokens: 7})
+	assert.Equal(t, "calls of the supervisor", len(d.supervisor.Requests()), 7)
+	assert.Equal(t, "problems", r.Results[4].Problems, []string{`the answer lacks "voucher"`})
 
 	var decoded evals.Report
-	equal(t, "decoding", json.Unmarshal(must(json.Marshal(r)), &decoded), nil)
-	equal(t, "report from JSON", &decoded, r)
+	assert.Equal(t, "decoding", json.Unmarshal(assert.Must(json.Marshal(r)), &decoded), nil)
+	assert.Equal(t, "report from JSON", &decoded, r)
 }
 
 func TestTheRoutersOfAChainAreToldApart(t *testing.T) {
@@ -63,8 +64,8 @@ func TestTheRoutersOfAChainAreToldApart(t *testing.T) {
 		`{"request": "hello", "worker": "billing", "values": {"vip": true}}`, `{"request": "refund my payment", "worker": "billing"}`,
 		`{"request": "zzz", "worker": "orders"}`, `{"request": "qqq", "worker": ""}`)
 	right := score(1, 1)
-	equal(t, "routers", r.Routers, map[string]evals.Score{"router (rule)": right, "router (examples)": right, "router (model)": right, "nothing": right})
-	equal(t, "tokens", r.Usage.InputTokens, 5)
+	assert.Equal(t, "routers", r.Routers, map[string]evals.Score{"router (rule)": right, "router (examples)": right, "router (model)": right, "nothing": right})
+	assert.Equal(t, "tokens", r.Usage.InputTokens, 5)
 }
 
 func TestEachWorkerIsScoredAloneOnItsBriefs(t *testing.T) {
@@ -80,22 +81,22 @@ func TestEachWorkerIsScoredAloneOnItsBriefs(t *testing.T) {
 		`{"worker": "orders", "brief": "say hello", "tools": "track"}`,
 		`{"worker": "writer", "brief": {"goal": "sum up", "expect": "a line", "inputs": {"orders": "late"}}, "values": {"name": "c7"}, "contains": ["c7", "late", "a line"]}`,
 		`{"worker": "writer", "brief": "with no value, and no help from its fallback"}`)
-	equal(t, "workers", r.Workers, map[string]evals.Score{"orders": score(2, 3), "writer": score(1, 2)})
-	equal(t, "problems", r.Results[2].Problems, []string{"did not ask for the tool track"})
+	assert.Equal(t, "workers", r.Workers, map[string]evals.Score{"orders": score(2, 3), "writer": score(1, 2)})
+	assert.Equal(t, "problems", r.Results[2].Problems, []string{"did not ask for the tool track"})
 	failsWith(t, errors.New(r.Results[4].Error), `value "name" is not set`)
-	equal(t, "calls of the tool and the supervisor", []int{d.toolCalls(), len(d.supervisor.Requests())}, []int{1, 0})
+	assert.Equal(t, "calls of the tool and the supervisor", []int{d.toolCalls(), len(d.supervisor.Requests())}, []int{1, 0})
 }
 
 func TestNothingIsApprovedUnlessTheCaseSaysSo(t *testing.T) {
 	d := newDesk()
 	r := evaluate(t, d.Team, evals.Config{}, `{"worker": "billing", "brief": "give the money back", "tools": "refund", "approve": "track"}`)
-	equal(t, "refunds", d.toolCalls(), 0)
-	equal(t, "passed, and refused", []any{r.Results[0].Passed, r.Results[0].Refused}, []any{true, []string{"refund"}})
+	assert.Equal(t, "refunds", d.toolCalls(), 0)
+	assert.Equal(t, "passed, and refused", []any{r.Results[0].Passed, r.Results[0].Refused}, []any{true, []string{"refund"}})
 	failsWith(t, errors.New(r.String()), `Refused, for lack of "approve" in the case: refund.`)
 
 	r = evaluate(t, d.Team, evals.Config{}, `{"worker": "billing", "brief": "give the money back", "approve": "refund", "contains": "20 euros"}`)
-	equal(t, "refunds", d.toolCalls(), 1)
-	equal(t, "passed, and approved", []any{r.Results[0].Passed, r.Results[0].Approved}, []any{true, []string{"refund"}})
+	assert.Equal(t, "refunds", d.toolCalls(), 1)
+	assert.Equal(t, "passed, and approved", []any{r.Results[0].Passed, r.Results[0].Approved}, []any{true, []string{"refund"}})
 }
 
 func TestACaseThatBreaksDownIsCountedAsWrong(t *testing.T) {
@@ -121,8 +122,8 @@ func TestACaseThatBreaksDownIsCountedAsWrong(t *testing.T) {
 		for i, want := range []string{"overloaded", "broken", "timed out after 1m", "malformed"} {
 			failsWith(t, errors.New(r.Results[i].Error), want)
 		}
-		equal(t, "routing and merging", []evals.Score{r.Routing, r.Merging}, []evals.Score{score(1, 6), score(0, 1)})
-		equal(t, "confusion", r.Confusion, map[string]map[string]int{"(none)": {"(error)": 4, "(none)": 1}, "orders": {"(none)": 1}})
+		assert.Equal(t, "routing and merging", []evals.Score{r.Routing, r.Merging}, []evals.Score{score(1, 6), score(0, 1)})
+		assert.Equal(t, "confusion", r.Confusion, map[string]map[string]int{"(none)": {"(error)": 4, "(none)": 1}, "orders": {"(none)": 1}})
 		if text := r.String(); strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
 			t.Errorf("the text could steer a terminal: %q", text)
 		}
@@ -137,7 +138,7 @@ func TestEachScoreMustReachTheThreshold(t *testing.T) {
 		t.Errorf("exactly the threshold: %v", r.Err())
 	}
 	r := evaluate(t, newDesk().Team, evals.Config{Threshold: 0.71}, lines...)
-	equal(t, "passed, and below", []bool{r.Passed, errors.Is(r.Err(), evals.ErrBelowThreshold)}, []bool{false, true})
+	assert.Equal(t, "passed, and below", []bool{r.Passed, errors.Is(r.Err(), evals.ErrBelowThreshold)}, []bool{false, true})
 	r = evaluate(t, newDesk().Team, evals.Config{Threshold: 0.5}, append(lines, `{"worker": "orders", "brief": "hello", "contains": "Friday"}`)...)
 	failsWith(t, r.Err(), "worker orders has 0 of 1")
 }
@@ -159,16 +160,16 @@ func TestParallelBoundsTheCasesAndCancellingKeepsTheReport(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() {
 			synctest.Wait()
-			equal(t, "cases at once", started.Load(), 3)
+			assert.Equal(t, "cases at once", started.Load(), 3)
 			release <- struct{}{}
 			synctest.Wait()
 			cancel()
 		}()
 		r, err := evals.Run(ctx, d.Team, casesOf(slices.Repeat([]string{`{"request": "money", "worker": "billing"}`}, 10)...),
 			evals.Config{Parallel: 3, Progress: func(done, _ int) { progress.Store(int32(done)) }})
-		equal(t, "cancelled", errors.Is(err, context.Canceled), true)
-		equal(t, "score", r.Score, score(1, 10))
-		equal(t, "started, and progress", []int32{started.Load(), progress.Load()}, []int32{4, 1})
+		assert.Equal(t, "cancelled", errors.Is(err, context.Canceled), true)
+		assert.Equal(t, "score", r.Score, score(1, 10))
+		assert.Equal(t, "started, and progress", []int32{started.Load(), progress.Load()}, []int32{4, 1})
 	})
 }
 
@@ -183,5 +184,5 @@ func TestMistakesAreFoundBeforeAnythingRuns(t *testing.T) {
 	failsWith(t, err, "from 0 to 1")
 	_, err = evals.Run(t.Context(), nodes.Team{}, casesOf(good), evals.Config{})
 	failsWith(t, err, "at least one worker")
-	equal(t, "requests", len(d.supervisor.Requests()), 0)
+	assert.Equal(t, "requests", len(d.supervisor.Requests()), 0)
 }

@@ -5,13 +5,14 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/nodes/teamfile"
 )
 
 func TestTheFilesInTheDocsLoad(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)```yaml(.*?)```")
 	for _, page := range []string{"teamfiles.md", "mcp.md"} {
-		found := blocks.FindAllSubmatch(must(os.ReadFile("../../docs/"+page)), -1)
+		found := blocks.FindAllSubmatch(assert.Must(os.ReadFile("../../docs/"+page)), -1)
 		if len(found) == 0 {
 			t.Errorf("%s shows no file", page)
 		}

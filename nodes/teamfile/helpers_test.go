@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tmc/langchaingo/llms"
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/mcptest"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/teamfile"
@@ -27,31 +27,8 @@ func TestMain(m *testing.M) {
 
 func updating() bool { return flag.Lookup("update").Value.String() == "true" }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func equal[T any](t *testing.T, what string, got, want T, opts ...cmp.Option) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, opts...); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func contains(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Errorf("%q is missing from:\n%s", want, text)
-		}
-	}
-}
-
 func sample(name string) string {
-	return strings.ReplaceAll(string(must(os.ReadFile(filepath.Join("testdata", name)))), "\r", "")
+	return strings.ReplaceAll(string(assert.Must(os.ReadFile(filepath.Join("testdata", name)))), "\r", "")
 }
 
 func write(t testing.TB, text string) string {
@@ -80,7 +57,7 @@ func compile(t *testing.T, path string, opts teamfile.Options, store checkpoint.
 			t.Error(err)
 		}
 	})
-	return must(file.Compile(graph.Config{Store: store}))
+	return assert.Must(file.Compile(graph.Config{Store: store}))
 }
 
 // solo starts a file whose agent "clerk" takes every request.

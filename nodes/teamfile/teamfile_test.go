@@ -17,6 +17,7 @@ import (
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/vendortest"
 	"github.com/reeve-go/reeve/nodes"
 	"github.com/reeve-go/reeve/nodes/modeltest"
@@ -31,25 +32,25 @@ func TestBothShapesRunThroughTheRealClients(t *testing.T) {
 		modeltest.Call("search_billing_faqs", `{"query":"x"}`).AndCall("process_refund", `{"cents":5}`), modeltest.Text("Done."), finish)
 	openai := vendortest.OpenAI(t, model)
 	openai.Setenv(t)
-	run := must(compile(t, "testdata/keyed.yaml", registered(), nil).Start(t.Context(), "run", nodes.State{Request: "Help."}))
-	equal(t, "answer", run.State.Answer, "Done.")
-	contains(t, model.Requests()[0].System, "billing_agent", "Charges, refunds and invoices")
-	contains(t, model.Requests()[2].Text(), "You are Billing Agent.", "source: faq 7", "refunded 5 cents")
-	equal(t, "models", []any{openai.Requests()[0].Body["model"], openai.Requests()[1].Body["model"]}, []any{"gpt-4o", "gpt-4.1-mini"})
+	run := assert.Must(compile(t, "testdata/keyed.yaml", registered(), nil).Start(t.Context(), "run", nodes.State{Request: "Help."}))
+	assert.Equal(t, "answer", run.State.Answer, "Done.")
+	assert.Contains(t, model.Requests()[0].System, "billing_agent", "Charges, refunds and invoices")
+	assert.Contains(t, model.Requests()[2].Text(), "You are Billing Agent.", "source: faq 7", "refunded 5 cents")
+	assert.Equal(t, "models", []any{openai.Requests()[0].Body["model"], openai.Requests()[1].Body["model"]}, []any{"gpt-4o", "gpt-4.1-mini"})
 
 	vendortest.Anthropic(t, modeltest.New(delegate, modeltest.Text("Done."), finish)).Setenv(t)
 	t.Setenv("REEVE_MODEL", "claude-sonnet-4-5")
-	run = must(compile(t, "testdata/listed.yaml", teamfile.Options{}, nil).Start(t.Context(), "run", nodes.State{Request: "Help."}))
-	equal(t, "graph and answer", run.Graph+": "+run.State.Answer, "Help Desk: Done.")
+	run = assert.Must(compile(t, "testdata/listed.yaml", teamfile.Options{}, nil).Start(t.Context(), "run", nodes.State{Request: "Help."}))
+	assert.Equal(t, "graph and answer", run.Graph+": "+run.State.Answer, "Help Desk: Done.")
 }
 
 // unopened ignores what cannot be compared.
 var unopened = cmpopts.IgnoreInterfaces(struct{ llms.Model }{})
 
 func TestEverySettingReachesTheTeam(t *testing.T) {
-	file := must(teamfile.Check("testdata/everything.yaml", teamfile.Options{}))
+	file := assert.Must(teamfile.Check("testdata/everything.yaml", teamfile.Options{}))
 	small := &nodes.Price{Input: 0.4, Output: 1.6}
-	equal(t, "team", file.Team, nodes.Team{
+	assert.Equal(t, "team", file.Team, nodes.Team{
 		Name: "Help Desk", Context: "The shop sells tea.", MaxDepth: 2, Version: 2, ReviewPlan: true,
 		Supervisor: nodes.Supervisor{
 			Instructions: "Lead.", Price: &nodes.Price{Input: 2, Output: 8}, FallbackPrice: small, TextOnly: true,
@@ -84,17 +85,17 @@ func TestEverySettingReachesTheTeam(t *testing.T) {
 	}, unopened, cmpopts.IgnoreUnexported(nodes.Tool{}), cmpopts.IgnoreFields(nodes.Tool{}, "Func", "Schema"),
 		cmpopts.IgnoreFields(nodes.Team{}, "Plan", "Route.Router"), cmpopts.IgnoreTypes([]graph.Migration{}))
 
-	equal(t, "schema", string(file.Team.Workers[0].Agent.Tools[0].Schema), `{"additionalProperties":false,"properties":{`+
+	assert.Equal(t, "schema", string(file.Team.Workers[0].Agent.Tools[0].Schema), `{"additionalProperties":false,"properties":{`+
 		`"cents":{"type":"integer","minimum":0,"maximum":100000},"order":{"type":"string","description":"The order's number.","pattern":"^\\d+$"},`+
 		`"reason":{"type":"string","enum":["late","broken"]}},"required":["order","cents"],"type":"object"}`)
-	equal(t, "plan", must(file.Team.Plan(t.Context(), nodes.Request{Text: "{request} tea"})), []nodes.Delegation{
+	assert.Equal(t, "plan", assert.Must(file.Team.Plan(t.Context(), nodes.Request{Text: "{request} tea"})), []nodes.Delegation{
 		{ID: "look", Worker: "orders", Goal: "Look into: {request} tea", Constraints: "Be brief.", Expect: "A list.", MaxTurns: 3, MaxTokens: 500},
 		{ID: "billing", Worker: "billing", Goal: "{request} tea", After: []string{"look"}, Optional: true},
 	})
-	equal(t, "search", must(file.Team.Workers[0].Agent.Tools[2].Func(t.Context(), []byte(`{"query":"invoice"}`))),
+	assert.Equal(t, "search", assert.Must(file.Team.Workers[0].Agent.Tools[2].Func(t.Context(), []byte(`{"query":"invoice"}`))),
 		"[1] source: refunds.md:5-7 (Invoices)\n# Invoices\n\nInvoices go out on the first of the month.")
-	contains(t, must(file.Compile(graph.Config{})).DOT(), "billing", "tracker")
-	contains(t, fmt.Sprint(file.Warnings), "GATEWAY_KEY is not set", "SHOP_TOKEN is not set", "WEBHOOK is not set")
+	assert.Contains(t, assert.Must(file.Compile(graph.Config{})).DOT(), "billing", "tracker")
+	assert.Contains(t, fmt.Sprint(file.Warnings), "GATEWAY_KEY is not set", "SHOP_TOKEN is not set", "WEBHOOK is not set")
 }
 
 func TestEveryMistakeIsReportedAtOnce(t *testing.T) {
@@ -108,13 +109,13 @@ func TestEveryMistakeIsReportedAtOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	equal(t, "problems", got, sample("mistakes.txt"))
+	assert.Equal(t, "problems", got, sample("mistakes.txt"))
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16 := func(e unicode.Endianness, bom unicode.BOMPolicy) func(string) string {
 		return func(s string) string {
-			return must(unicode.UTF16(e, bom).NewEncoder().String(strings.ReplaceAll(s, "\n", "\r\n")))
+			return assert.Must(unicode.UTF16(e, bom).NewEncoder().String(strings.ReplaceAll(s, "\n", "\r\n")))
 		}
 	}
 	describe := func(text string) string {
@@ -141,16 +142,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				return "x-named: &named {name: Billing Agent}\n" + strings.ReplaceAll(s, "name: Billing Agent", "<<: *named")
 			},
 		} {
-			equal(t, name, describe(save(text)), describe(text))
+			assert.Equal(t, name, describe(save(text)), describe(text))
 		}
-		contains(t, describe(strings.ReplaceAll(text, "    ", "\t")), "indented with a tab")
-		contains(t, describe(strings.ReplaceAll(text, "name: ", "name:\u00a0")), "no-break")
-		contains(t, describe(strings.ReplaceAll(text, "Charges", "Ch\xe8ques")), "save it as UTF-8")
-		contains(t, describe(text+strings.Repeat("#", 1<<20)), "the limit is 1 MiB")
+		assert.Contains(t, describe(strings.ReplaceAll(text, "    ", "\t")), "indented with a tab")
+		assert.Contains(t, describe(strings.ReplaceAll(text, "name: ", "name:\u00a0")), "no-break")
+		assert.Contains(t, describe(strings.ReplaceAll(text, "Charges", "Ch\xe8ques")), "save it as UTF-8")
+		assert.Contains(t, describe(text+strings.Repeat("#", 1<<20)), "the limit is 1 MiB")
 	}
-	contains(t, describe("- a"), "team.yaml:1:1: the file must be a map")
-	contains(t, describe("name: x"), `team.yaml:1:1: the file needs the key "agents"`)
-	contains(t, describe("agents: []"), "team.yaml:1:9: a team needs at least one worker")
+	assert.Contains(t, describe("- a"), "team.yaml:1:1: the file must be a map")
+	assert.Contains(t, describe("name: x"), `team.yaml:1:1: the file needs the key "agents"`)
+	assert.Contains(t, describe("agents: []"), "team.yaml:1:9: a team needs at least one worker")
 	if _, err := teamfile.Check("missing.yaml", teamfile.Options{}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file: %v", err)
 	}
@@ -162,8 +163,8 @@ func TestAnIDIsTheNameInSnakeCase(t *testing.T) {
 		" Tier-2  support! ": "tier_2_support", "Café Größe ✅": "cafe_grosse", "Buyer's Aide": "buyers_aide", "already_snake": "already_snake",
 		"B2B Sales": "b2b_sales",
 	} {
-		file := must(teamfile.Check(write(t, fmt.Sprintf("agents: [{name: %q}]", name)), teamfile.Options{}))
-		equal(t, name, file.Team.Workers[0].Name, want)
+		file := assert.Must(teamfile.Check(write(t, fmt.Sprintf("agents: [{name: %q}]", name)), teamfile.Options{}))
+		assert.Equal(t, name, file.Team.Workers[0].Name, want)
 	}
 }
 
@@ -182,15 +183,15 @@ func TestWhereAMissingModelComesFrom(t *testing.T) {
 			last = name
 			return modeltest.New(), nil
 		}}, nil)
-		equal(t, "model", last, tt.want)
+		assert.Equal(t, "model", last, tt.want)
 	}
 	t.Setenv("REEVE_MODEL", "")
 	_, err := teamfile.Load(t.Context(), "testdata/listed.yaml", teamfile.Options{})
-	equal(t, "error", fmt.Sprint(err), "testdata/listed.yaml:3:3: no model is named; add one such as model: gpt-4.1, or pass --model, or set REEVE_MODEL")
+	assert.Equal(t, "error", fmt.Sprint(err), "testdata/listed.yaml:3:3: no model is named; add one such as model: gpt-4.1, or pass --model, or set REEVE_MODEL")
 	_, err = teamfile.Load(t.Context(), "testdata/keyed.yaml", registered())
-	contains(t, fmt.Sprint(err), "keyed.yaml:1:45: openai:gpt-4o needs a key: set OPENAI_API_KEY")
+	assert.Contains(t, fmt.Sprint(err), "keyed.yaml:1:45: openai:gpt-4o needs a key: set OPENAI_API_KEY")
 	_, err = teamfile.Check(write(t, "orchestration: {budget: {cost: 1}}\nagents: {a: {}}"), teamfile.Options{Model: "o3"})
-	contains(t, fmt.Sprint(err), "the model has no price under models")
+	assert.Contains(t, fmt.Sprint(err), "the model has no price under models")
 }
 
 func TestAModelMayHaveItsOwnServerAndKey(t *testing.T) {
@@ -198,8 +199,8 @@ func TestAModelMayHaveItsOwnServerAndKey(t *testing.T) {
 	t.Setenv("GATEWAY", server.URL)
 	t.Setenv("GATEWAY_KEY", vendortest.Key)
 	path := write(t, solo+"agents: {clerk: {model: deep, effort: high}}\nmodels: {deep: {name: o3, base_url: '${GATEWAY}', api_key: '${GATEWAY_KEY}'}}")
-	run := must(compile(t, path, teamfile.Options{}, nil).Start(t.Context(), "run", nodes.State{Request: "Hi."}))
-	equal(t, "answer and effort", fmt.Sprint(run.State.Answer, server.Requests()[0].Body["reasoning_effort"]), "Hello.high")
+	run := assert.Must(compile(t, path, teamfile.Options{}, nil).Start(t.Context(), "run", nodes.State{Request: "Hi."}))
+	assert.Equal(t, "answer and effort", fmt.Sprint(run.State.Answer, server.Requests()[0].Body["reasoning_effort"]), "Hello.high")
 }
 
 func TestRulesThenExamplesThenTheRouterModel(t *testing.T) {
@@ -212,27 +213,27 @@ agents:
   other: {}`), using(model), nil)
 	for request, want := range map[string]string{"urgent refund": "other rule 1", "track my late parcel": "orders router 1", "天気": "other router 2"} {
 		before := len(model.Requests())
-		s := must(g.Start(t.Context(), request, nodes.State{Request: request})).State.Subtasks[0]
-		equal(t, request, fmt.Sprint(s.Worker, " ", s.RoutedBy, " ", len(model.Requests())-before), want)
+		s := assert.Must(g.Start(t.Context(), request, nodes.State{Request: request})).State.Subtasks[0]
+		assert.Equal(t, request, fmt.Sprint(s.Worker, " ", s.RoutedBy, " ", len(model.Requests())-before), want)
 	}
 }
 
 func TestAPausedRunSurvivesARename(t *testing.T) {
 	const text = solo + "agents: {clerk: {tools: [{name: process_refund, approve: true}]}}\n"
 	store, model := checkpoint.NewMemory(), modeltest.New(modeltest.Call("process_refund", `{"cents":5}`), modeltest.Text("Done."))
-	run := must(compile(t, write(t, text), using(model), store).Start(t.Context(), "run", nodes.State{Request: "Refund."}))
-	equal(t, "status", run.Status, graph.Paused)
+	run := assert.Must(compile(t, write(t, text), using(model), store).Start(t.Context(), "run", nodes.State{Request: "Refund."}))
+	assert.Equal(t, "status", run.Status, graph.Paused)
 
 	renamed := strings.ReplaceAll(text, "clerk", "cashier")
 	stranded := 0
-	for range must(must(teamfile.Check(write(t, renamed), using(nil))).Compile(graph.Config{Store: store})).Stranded(t.Context()) {
+	for range assert.Must(assert.Must(teamfile.Check(write(t, renamed), using(nil))).Compile(graph.Config{Store: store})).Stranded(t.Context()) {
 		stranded++
 	}
-	equal(t, "stranded without renames", stranded, 1)
+	assert.Equal(t, "stranded without renames", stranded, 1)
 
 	renamed += "version: 3\nrenames: [{from: clerk, to: teller, version: 1}, {from: teller, to: cashier, version: 3}]"
-	run = must(compile(t, write(t, renamed), using(model), store).Resume(t.Context(), "run", nodes.Approve(run.Questions[0].ID)))
-	equal(t, "result", []string{run.State.Answer, run.State.Subtasks[0].Worker, run.State.Subtasks[0].FirstWorker}, []string{"Done.", "cashier", ""})
+	run = assert.Must(compile(t, write(t, renamed), using(model), store).Resume(t.Context(), "run", nodes.Approve(run.Questions[0].ID)))
+	assert.Equal(t, "result", []string{run.State.Answer, run.State.Subtasks[0].Worker, run.State.Subtasks[0].FirstWorker}, []string{"Done.", "cashier", ""})
 }
 
 func FuzzCheck(f *testing.F) {
@@ -246,7 +247,7 @@ func FuzzCheck(f *testing.F) {
 			t.Fatal(err)
 		}
 		if err == nil {
-			must(file.Compile(graph.Config{}))
+			assert.Must(file.Compile(graph.Config{}))
 		}
 	})
 }

@@ -3,7 +3,9 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
@@ -106,6 +108,9 @@ func (s *Store) records(ctx context.Context, id, sql string, args ...any) (recor
 // List implements [checkpoint.Store]. With [checkpoint.Query.Due] it reads only
 // runs that are due or at work.
 func (s *Store) List(ctx context.Context, query checkpoint.Query) (infos []checkpoint.Info, err error) {
+	if !isText(query.Graph) || !isText(query.Status) {
+		return nil, ctx.Err() // no run has it, and PostgreSQL would refuse to look
+	}
 	sql, args := listSQL(query)
 	// Which index is best depends on the values, so no plan is kept.
 	args = append([]any{pgx.QueryExecModeExec}, args...)
@@ -121,6 +126,8 @@ func (s *Store) List(ctx context.Context, query checkpoint.Query) (infos []check
 	}
 	return infos, nil
 }
+
+func isText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 func listSQL(q checkpoint.Query) (sql string, args []any) {
 	bind := func(value any) string {

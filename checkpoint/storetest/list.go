@@ -19,6 +19,8 @@ func listFilters(s *suite) {
 	s.wantList(checkpoint.Query{Status: "paused"}, "e", "a")
 	s.wantList(checkpoint.Query{Graph: "gg", Status: "done"}, "b")
 	s.wantList(checkpoint.Query{Graph: "none"})
+	s.wantList(checkpoint.Query{Graph: "g\x00"})
+	s.wantList(checkpoint.Query{Status: "\xff"})
 	s.wantList(checkpoint.Query{Status: "pause"})
 	s.wantList(checkpoint.Query{Graph: "g", Before: s.info("d").Serial, Limit: 1}, "e")
 

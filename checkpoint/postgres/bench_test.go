@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reeve-go/reeve/checkpoint"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/pgtest"
 )
 
@@ -34,7 +35,7 @@ func BenchmarkAppend(b *testing.B) {
 					return err
 				})
 			}
-			must(b, group.Wait())
+			assert.NoError(b, group.Wait())
 			b.ReportMetric(float64(steps*runs)/b.Elapsed().Seconds(), "steps/s")
 		})
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/checkpoint/postgres"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/pgtest"
 )
 
@@ -33,16 +34,16 @@ type proxy struct {
 func newProxy(t *testing.T, database string) *proxy {
 	t.Helper()
 	u, err := url.Parse(database)
-	must(t, err)
+	assert.NoError(t, err)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
+	assert.NoError(t, err)
 	target, query := u.Host, u.Query()
 	query.Set("sslmode", "disable")
 	u.Host, u.RawQuery = listener.Addr().String(), query.Encode()
 	p := &proxy{url: u.String()}
 	var wg sync.WaitGroup
 	t.Cleanup(func() {
-		must(t, listener.Close())
+		assert.NoError(t, listener.Close())
 		wg.Wait()
 	})
 	wg.Go(func() {
@@ -146,8 +147,8 @@ func TestASilentDatabaseIsGivenUpOn(t *testing.T) {
 	for i := 0; err != nil && i < 20; i++ { // a busy machine may need more than a second to connect
 		s, err = postgres.Open(t.Context(), p.url, postgres.RetryFor(3*time.Second))
 	}
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	assert.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, s.Close()) })
 	p.silent.Store(true)
 	_, err = s.Append(context.WithoutCancel(t.Context()), lease, batch(1))
 	if err == nil || !strings.Contains(err.Error(), "gave up") || errors.Is(err, context.DeadlineExceeded) {
@@ -194,10 +195,10 @@ func TestRunsRideOutARestart(t *testing.T) {
 	underWay.Wait()
 	server.Restart(t)
 	restarted.Store(true)
-	must(t, group.Wait())
+	assert.NoError(t, group.Wait())
 	for i := range runs {
 		records, err := s.Read(ctx, fmt.Sprint(i), 0, 1000)
-		must(t, err)
+		assert.NoError(t, err)
 		for seq, r := range records {
 			if string(r.Data) != fmt.Sprint(seq) {
 				t.Fatalf("record %d of run %d is %q", seq, i, r.Data)
@@ -205,6 +206,6 @@ func TestRunsRideOutARestart(t *testing.T) {
 		}
 	}
 	<-heard // the watcher is listening again
-	must(t, s.Post(ctx, "watched", 0, nil))
+	assert.NoError(t, s.Post(ctx, "watched", 0, nil))
 	<-heard
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/checkpoint/postgres"
 	"github.com/reeve-go/reeve/checkpoint/storetest"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/pgtest"
 )
 
@@ -30,13 +31,6 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantError(t *testing.T, err, want error) {
 	t.Helper()
 	if !errors.Is(err, want) {
@@ -47,15 +41,15 @@ func wantError(t *testing.T, err, want error) {
 func open(t testing.TB, url string, opts ...postgres.Option) *postgres.Store {
 	t.Helper()
 	s, err := postgres.Open(t.Context(), url, opts...)
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	assert.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, s.Close()) })
 	return s
 }
 
 func exec(t testing.TB, s *postgres.Store, sql string, args ...any) {
 	t.Helper()
 	_, err := s.Pool().Exec(t.Context(), sql, args...)
-	must(t, err)
+	assert.NoError(t, err)
 }
 
 func batch(seq int64) checkpoint.Batch {
@@ -65,7 +59,7 @@ func batch(seq int64) checkpoint.Batch {
 func create(t testing.TB, s *postgres.Store, id string) checkpoint.Lease {
 	t.Helper()
 	lease, err := s.Create(t.Context(), id, "g", batch(0))
-	must(t, err)
+	assert.NoError(t, err)
 	return lease
 }
 
@@ -84,7 +78,7 @@ func TestKeepsTheContract(t *testing.T) {
 			return reopen(t)
 		},
 		Reopen: func(t *testing.T, s checkpoint.Store) checkpoint.Store {
-			must(t, s.(*postgres.Store).Close())
+			assert.NoError(t, s.(*postgres.Store).Close())
 			return reopen(t)
 		},
 		Elapse: func(t *testing.T, s checkpoint.Store, d time.Duration) {
@@ -108,9 +102,9 @@ func TestManyProcessesMayStartAtOnce(t *testing.T) {
 			return errors.Join(err, s.Close())
 		})
 	}
-	must(t, group.Wait())
+	assert.NoError(t, group.Wait())
 	runs, err := open(t, database, postgres.Schema("new")).List(t.Context(), checkpoint.Query{})
-	if must(t, err); len(runs) != 8 {
+	if assert.NoError(t, err); len(runs) != 8 {
 		t.Errorf("got %d runs, want 8", len(runs))
 	}
 }
@@ -135,7 +129,7 @@ func TestLeaseGoesByTheClock(t *testing.T) {
 	create(t, s, "brief")
 	exec(t, s, "SELECT pg_sleep(0.02)")
 	_, _, err := s.Acquire(t.Context(), "brief")
-	must(t, err)
+	assert.NoError(t, err)
 	_, _, err = s.Acquire(t.Context(), "default")
 	wantError(t, err, checkpoint.ErrBusy)
 }
@@ -143,7 +137,7 @@ func TestLeaseGoesByTheClock(t *testing.T) {
 func TestOpenRefusesWithoutShowingThePassword(t *testing.T) {
 	t.Parallel()
 	u, err := url.Parse(pgtest.Start(t).Database(t))
-	must(t, err)
+	assert.NoError(t, err)
 	for raw, want := range map[string]string{
 		"": "empty",
 		"postgres://reeve:hunter2@" + u.Host + u.Path:                     "authentication failed",
@@ -170,17 +164,17 @@ func TestTheCallersPoolOutlivesTheStore(t *testing.T) {
 	ctx := t.Context()
 	// One connection and no prepared statements, as behind a pooler.
 	config, err := pgxpool.ParseConfig(pgtest.Database(t))
-	must(t, err)
+	assert.NoError(t, err)
 	config.MaxConns, config.ConnConfig.DefaultQueryExecMode = 1, pgx.QueryExecModeExec
 	pool, err := pgxpool.NewWithConfig(ctx, config)
-	must(t, err)
+	assert.NoError(t, err)
 	defer pool.Close()
 	s, err := postgres.OpenPool(ctx, pool)
-	must(t, err)
+	assert.NoError(t, err)
 	defer s.Watch("", func() {})()
 	lease := create(t, s, "run")
 	_, err = s.Append(ctx, lease, batch(1))
-	must(t, errors.Join(err, s.Post(ctx, "run", 0, nil), s.Close(), s.Close(), pool.Ping(ctx)))
+	assert.NoError(t, errors.Join(err, s.Post(ctx, "run", 0, nil), s.Close(), s.Close(), pool.Ping(ctx)))
 
 	_, err = s.Append(ctx, lease, batch(2))
 	wantError(t, err, checkpoint.ErrClosed)
@@ -194,7 +188,7 @@ func TestAMissingRowIsDamage(t *testing.T) {
 	lease := create(t, s, "run")
 	for seq := range int64(3) {
 		_, err := s.Append(t.Context(), lease, batch(seq+1))
-		must(t, err)
+		assert.NoError(t, err)
 	}
 	exec(t, s, "DELETE FROM reeve_log WHERE seq IN (1, 3)")
 	for _, from := range []int64{0, 1, 3} {
@@ -223,7 +217,7 @@ func TestABadBatchFailsNoOther(t *testing.T) {
 			return nil
 		})
 	}
-	must(t, group.Wait())
+	assert.NoError(t, group.Wait())
 }
 
 func TestOrdinaryAppendsNotifyNobody(t *testing.T) {
@@ -239,9 +233,9 @@ func TestOrdinaryAppendsNotifyNobody(t *testing.T) {
 		b := batch(seq + 1)
 		b.Head.Wake = time.Unix(1, 0)
 		_, err := writer.Append(t.Context(), lease, b)
-		must(t, err)
+		assert.NoError(t, err)
 	}
-	must(t, writer.Post(t.Context(), "run", 0, nil))
+	assert.NoError(t, writer.Post(t.Context(), "run", 0, nil))
 	for who := <-heard; who != "run"; who = <-heard {
 		t.Error("an append was announced")
 	}
@@ -252,32 +246,32 @@ func TestWorkDoesNotReadFinishedRuns(t *testing.T) {
 	const finished = 20_000
 	ctx := t.Context()
 	config, err := pgxpool.ParseConfig(pgtest.Database(t))
-	must(t, err)
+	assert.NoError(t, err)
 	config.MaxConns = 1
 	pool, err := pgxpool.NewWithConfig(ctx, config)
-	must(t, err)
+	assert.NoError(t, err)
 	defer pool.Close()
 	s, err := postgres.OpenPool(ctx, pool)
-	must(t, err)
-	defer func() { must(t, s.Close()) }()
+	assert.NoError(t, err)
+	defer func() { assert.NoError(t, s.Close()) }()
 	lease, seq := create(t, s, "at work"), int64(0)
 	work := func() {
 		for range 10 { // often enough for PostgreSQL to settle on a plan
 			seq++
 			_, err := s.Append(ctx, lease, batch(seq))
-			must(t, err)
+			assert.NoError(t, err)
 		}
 	}
 	work()
 	_, err = s.Create(ctx, "due", "g", checkpoint.Batch{
 		Records: [][]byte{nil}, Head: checkpoint.Head{Status: "paused", Wake: time.Unix(1, 0)}, Release: true,
 	})
-	must(t, err)
+	assert.NoError(t, err)
 	exec(t, s, `INSERT INTO reeve_runs (serial, id, graph, status, step, base, next_seq, epoch, created_by)
 		SELECT n, n, 'g', 'done', 0, 0, 0, 0, 0 FROM generate_series(100, 99 + $1) n`, finished)
 	rowsRead := func(ctx context.Context) (n int) {
 		exec(t, s, "SELECT pg_stat_force_next_flush()")
-		must(t, pool.QueryRow(ctx, "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'reeve_runs'").Scan(&n))
+		assert.NoError(t, pool.QueryRow(ctx, "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'reeve_runs'").Scan(&n))
 		return n
 	}
 	for _, stage := range []string{"before the table is analysed", "after"} {
@@ -285,7 +279,7 @@ func TestWorkDoesNotReadFinishedRuns(t *testing.T) {
 		work()
 		for _, query := range []checkpoint.Query{{Due: time.Now()}, {Due: time.Now(), Graph: "g"}, {Status: "paused"}} {
 			runs, err := s.List(ctx, query)
-			if must(t, err); len(runs) != 1 {
+			if assert.NoError(t, err); len(runs) != 1 {
 				t.Errorf("List(%+v) found %d runs", query, len(runs))
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/graph/cluster"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/pgtest"
 )
 
@@ -40,7 +41,7 @@ func BenchmarkWrites(b *testing.B) {
 			}
 			runs := b.N * c.runs
 			for i := range runs {
-				noError(b, g.Submit(b.Context(), fmt.Sprint(i), notes{}))
+				assert.NoError(b, g.Submit(b.Context(), fmt.Sprint(i), notes{}))
 			}
 			for i := range runs {
 				settled(b, g, fmt.Sprint(i), graph.Done)

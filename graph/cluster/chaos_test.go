@@ -18,6 +18,7 @@ import (
 
 	"github.com/reeve-go/reeve/checkpoint/postgres"
 	"github.com/reeve-go/reeve/graph"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/pgtest"
 )
 
@@ -44,7 +45,7 @@ func TestAThousandRunsSurviveKillsAStallAndADatabaseRestart(t *testing.T) {
 	url := server.Database(t)
 	c := &chaos{T: t, dir: t.TempDir(), store: connect(t, url)}
 	c.graph = chaosGraph(t, c.store, io.Discard)
-	noError(t, os.WriteFile(filepath.Join(c.dir, "diary"), nil, 0o600))
+	assert.NoError(t, os.WriteFile(filepath.Join(c.dir, "diary"), nil, 0o600))
 	start := func() *os.Process { return startProcess(t, url, c.dir) }
 	leader := start()
 	await(t, "a leader", func() bool { return number(t, c.store, `SELECT count(*) FROM reeve_river.river_leader`) == 1 })
@@ -58,7 +59,7 @@ func TestAThousandRunsSurviveKillsAStallAndADatabaseRestart(t *testing.T) {
 	epochs := c.strike("a worker stalled", stalled, syscall.SIGSTOP)
 	const written = `SELECT count(*) FROM reeve_log WHERE epoch = ANY($1)`
 	before, woken := number(t, c.store, written, epochs), len(readDiary(t, c.dir))
-	noError(t, stalled.Signal(syscall.SIGCONT))
+	assert.NoError(t, stalled.Signal(syscall.SIGCONT))
 
 	open := c.load(stalled) // which shows that it is back at work
 	server.Stop(t)
@@ -68,7 +69,7 @@ func TestAThousandRunsSurviveKillsAStallAndADatabaseRestart(t *testing.T) {
 		settled(t, c.graph, id, graph.Done)
 	}
 
-	same(t, "records under the stalled worker's leases", number(t, c.store, written, epochs), before)
+	assert.Alike(t, "records under the stalled worker's leases", number(t, c.store, written, epochs), before)
 	c.checkHistories()
 	c.checkEffects(func(line int, h happening) bool {
 		// It may have stalled between looking for a recorded result and making the call.
@@ -87,7 +88,7 @@ func (c *chaos) load(worker *os.Process) (openGate func()) {
 		if i%3 == 0 {
 			gated, state.Gate = append(gated, id), gate
 		}
-		noError(c, c.graph.Submit(c.Context(), id, state))
+		assert.NoError(c, c.graph.Submit(c.Context(), id, state))
 		c.runs = append(c.runs, id)
 	}
 	await(c, "the worker to reach the gate", func() bool {
@@ -95,13 +96,13 @@ func (c *chaos) load(worker *os.Process) (openGate func()) {
 			return h.pid == worker.Pid && h.what == "recorded" && h.payment == 1 && slices.Contains(gated, h.run)
 		})
 	})
-	return func() { noError(c, os.WriteFile(gate, nil, 0o600)) }
+	return func() { assert.NoError(c, os.WriteFile(gate, nil, 0o600)) }
 }
 
 // strike signals a busy worker, times the takeover, and returns the epochs that it held.
 func (c *chaos) strike(what string, worker *os.Process, signal syscall.Signal) []int64 {
 	open := c.load(worker)
-	noError(c, worker.Signal(signal))
+	assert.NoError(c, worker.Signal(signal))
 	struck := time.Now()
 	open()
 	// No lease lapses this soon, and one that is not renewed meanwhile is the victim's.
@@ -122,12 +123,12 @@ func (c *chaos) strike(what string, worker *os.Process, signal syscall.Signal) [
 func (c *chaos) checkHistories() {
 	verified := 0
 	for _, err := range c.graph.Runs().Verify(c.Context()) { // which refuses a step out of order
-		noError(c, err)
+		assert.NoError(c, err)
 		verified++
 	}
-	same(c, "runs", verified, 4*runsPerMishap)
-	same(c, "runs of another length", number(c, c.store, `SELECT count(*) FROM reeve_runs WHERE step <> $1`, chaosPayments), 0)
-	same(c, "records written after a takeover", number(c, c.store, `
+	assert.Alike(c, "runs", verified, 4*runsPerMishap)
+	assert.Alike(c, "runs of another length", number(c, c.store, `SELECT count(*) FROM reeve_runs WHERE step <> $1`, chaosPayments), 0)
+	assert.Alike(c, "records written after a takeover", number(c, c.store, `
 		SELECT count(*) FROM (SELECT epoch < lag(epoch) OVER (PARTITION BY run ORDER BY seq) AS late FROM reeve_log) l WHERE late`), 0)
 }
 
@@ -155,6 +156,6 @@ func (c *chaos) checkEffects(excused func(line int, h happening) bool) {
 		for nth := range chaosPayments {
 			want = append(want, recorded[payment{id, nth}].receipt)
 		}
-		same(c, "receipts of run "+id, strings.Join(must(c.graph.Load(c.Context(), id))(c).State.Receipts, " "), strings.Join(want, " "))
+		assert.Alike(c, "receipts of run "+id, strings.Join(must(c.graph.Load(c.Context(), id))(c).State.Receipts, " "), strings.Join(want, " "))
 	}
 }

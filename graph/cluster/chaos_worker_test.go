@@ -19,6 +19,7 @@ import (
 	"github.com/reeve-go/reeve/checkpoint/postgres"
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/graph/cluster"
+	"github.com/reeve-go/reeve/internal/assert"
 )
 
 const (
@@ -90,7 +91,7 @@ func beWorker(t *testing.T) {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		os.Exit(1)
 	}()
-	noError(t, cluster.Serve(t.Context(), cluster.Config{MaxRuns: chaosSlots, Ready: func() { fmt.Println("ready") }}, g.Untyped()))
+	assert.NoError(t, cluster.Serve(t.Context(), cluster.Config{MaxRuns: chaosSlots, Ready: func() { fmt.Println("ready") }}, g.Untyped()))
 }
 
 func startProcess(t *testing.T, url, dir string) *os.Process {
@@ -100,7 +101,7 @@ func startProcess(t *testing.T, url, dir string) *os.Process {
 	cmd.Stderr = &log
 	must(cmd.StdinPipe())(t)
 	out := bufio.NewReader(must(cmd.StdoutPipe())(t))
-	noError(t, cmd.Start())
+	assert.NoError(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Wait() // it is killed as the test's context ends
 		if strings.Contains(log.String(), "DATA RACE") || t.Failed() {

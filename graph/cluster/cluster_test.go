@@ -15,6 +15,7 @@ import (
 	"github.com/reeve-go/reeve/checkpoint/postgres"
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/graph/cluster"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/pgtest"
 )
 
@@ -44,20 +45,20 @@ func TestAnyProcessSubmitsAnswersQueuesAndWatches(t *testing.T) {
 	store := connect(t, url)
 	client := chain(t, store, "g", elsewhere, elsewhere)
 
-	noError(t, client.Submit(ctx, "r", notes{}))
-	noError(t, client.Queue(ctx, "r", graph.Message{Input: "say", Value: json.RawMessage(`"queued"`)}))
+	assert.NoError(t, client.Submit(ctx, "r", notes{}))
+	assert.NoError(t, client.Queue(ctx, "r", graph.Message{Input: "say", Value: json.RawMessage(`"queued"`)}))
 	turns := 0
 	for event, err := range client.Runs().Follow(ctx, "r", 0) {
-		noError(t, err)
+		assert.NoError(t, err)
 		if event.Kind == graph.RunEvent && event.Status == graph.Done {
 			break
 		}
 		if event.Kind == graph.QuestionEvent && event.Name == prompt.Name() {
 			turns++
-			noError(t, client.Answer(ctx, "r", prompt.Answer(must(client.Load(ctx, "r"))(t).Questions[0].ID, fmt.Sprint(turns))))
+			assert.NoError(t, client.Answer(ctx, "r", prompt.Answer(must(client.Load(ctx, "r"))(t).Questions[0].ID, fmt.Sprint(turns))))
 		}
 	}
-	same(t, "lines", settled(t, client, "r", graph.Done).State.Lines, []string{"1", "queued", "2"})
+	assert.Alike(t, "lines", settled(t, client, "r", graph.Done).State.Lines, []string{"1", "queued", "2"})
 }
 
 func TestAStretchOfManyStepsIsOneJob(t *testing.T) {
@@ -65,9 +66,9 @@ func TestAStretchOfManyStepsIsOneJob(t *testing.T) {
 	store := connect(t, pgtest.Database(t))
 	g := chain(t, store, "g", writes("a"), writes("b"), writes("c"))
 	startWorker(t, cluster.Config{}, g.Untyped())
-	noError(t, g.Submit(t.Context(), "r", notes{}))
+	assert.NoError(t, g.Submit(t.Context(), "r", notes{}))
 	settled(t, g, "r", graph.Done)
-	same(t, "jobs", number(t, store, `SELECT count(*) FROM reeve_river.river_job`), 1)
+	assert.Alike(t, "jobs", number(t, store, `SELECT count(*) FROM reeve_river.river_job`), 1)
 }
 
 func TestAnyProcessPausesWakesAndCancels(t *testing.T) {
@@ -76,14 +77,14 @@ func TestAnyProcessPausesWakesAndCancels(t *testing.T) {
 	startWorker(t, cluster.Config{}, chain(t, connect(t, url), "g", first.node, second.node).Untyped())
 	client := chain(t, connect(t, url), "g", elsewhere, elsewhere)
 
-	noError(t, client.Submit(ctx, "r", notes{}))
+	assert.NoError(t, client.Submit(ctx, "r", notes{}))
 	<-first.begun
-	noError(t, client.Pause(ctx, "r"))
+	assert.NoError(t, client.Pause(ctx, "r"))
 	close(first.letGo)
-	same(t, "step", settled(t, client, "r", graph.Paused).Step, 1)
-	noError(t, client.Runs().Wake(ctx, "r"))
+	assert.Alike(t, "step", settled(t, client, "r", graph.Paused).Step, 1)
+	assert.NoError(t, client.Runs().Wake(ctx, "r"))
 	<-second.begun
-	noError(t, client.Cancel(ctx, "r"))
+	assert.NoError(t, client.Cancel(ctx, "r"))
 	settled(t, client, "r", graph.Cancelled)
 }
 
@@ -92,18 +93,18 @@ func TestAStoppingWorkerHandsItsRunsOver(t *testing.T) {
 	url, stuck, lease := pgtest.Database(t), newHeld(), postgres.Lease(time.Hour)
 	old := chain(t, connect(t, url, lease), "g", writes("old"), stuck.node)
 	stop := startWorker(t, cluster.Config{Grace: 10 * time.Millisecond}, old.Untyped())
-	noError(t, old.Submit(t.Context(), "r", notes{}))
+	assert.NoError(t, old.Submit(t.Context(), "r", notes{}))
 	<-stuck.begun
 	startWorker(t, cluster.Config{}, chain(t, connect(t, url, lease), "g", elsewhere, writes("new")).Untyped())
 	stop()
-	same(t, "lines", settled(t, old, "r", graph.Done).State.Lines, []string{"old", "new"})
+	assert.Alike(t, "lines", settled(t, old, "r", graph.Done).State.Lines, []string{"old", "new"})
 }
 
 func TestWorkersWithDifferentGraphsStartAtOnce(t *testing.T) {
 	t.Parallel()
 	url := pgtest.Database(t)
 	store, names := connect(t, url), []string{"one", "Two!", "três", strings.Repeat("long ", 30)}
-	noError(t, chain(t, store, "nobody's", elsewhere).Submit(t.Context(), "waits", notes{}))
+	assert.NoError(t, chain(t, store, "nobody's", elsewhere).Submit(t.Context(), "waits", notes{}))
 	var starting sync.WaitGroup
 	for _, name := range names {
 		own := connect(t, url)
@@ -113,10 +114,10 @@ func TestWorkersWithDifferentGraphsStartAtOnce(t *testing.T) {
 	starting.Wait()
 	for _, name := range append(names, "shared") {
 		client := chain(t, store, name, elsewhere)
-		noError(t, client.Submit(t.Context(), name, notes{}))
-		same(t, "lines", settled(t, client, name, graph.Done).State.Lines, []string{name})
+		assert.NoError(t, client.Submit(t.Context(), name, notes{}))
+		assert.Alike(t, "lines", settled(t, client, name, graph.Done).State.Lines, []string{name})
 	}
-	same(t, "jobs for a graph that no worker has", number(t, store, `SELECT count(*) FROM reeve_river.river_job WHERE args->>'run' = 'waits'`), 0)
+	assert.Alike(t, "jobs for a graph that no worker has", number(t, store, `SELECT count(*) FROM reeve_river.river_job WHERE args->>'run' = 'waits'`), 0)
 }
 
 func TestMaxRunsCoversAllGraphsAndAnAnswerPassesABacklog(t *testing.T) {
@@ -132,7 +133,7 @@ func TestMaxRunsCoversAllGraphsAndAnAnswerPassesABacklog(t *testing.T) {
 	})
 	startWorker(t, cluster.Config{MaxRuns: 1}, bulk.Untyped(), urgent.Untyped())
 	for i := range 10 {
-		noError(t, bulk.Submit(ctx, fmt.Sprint(i), notes{}))
+		assert.NoError(t, bulk.Submit(ctx, fmt.Sprint(i), notes{}))
 	}
 	<-gate.begun
 	waiting := func(n int64) {
@@ -142,10 +143,10 @@ func TestMaxRunsCoversAllGraphsAndAnAnswerPassesABacklog(t *testing.T) {
 	}
 	waiting(9)
 	run := must(urgent.Start(ctx, "r", notes{}))(t)
-	noError(t, urgent.Answer(ctx, "r", prompt.Answer(run.Questions[0].ID, "yes")))
+	assert.NoError(t, urgent.Answer(ctx, "r", prompt.Answer(run.Questions[0].ID, "yes")))
 	waiting(10)
 	close(gate.letGo)
-	same(t, "new runs that went first", settled(t, urgent, "r", graph.Done).State.Lines[1], "1")
+	assert.Alike(t, "new runs that went first", settled(t, urgent, "r", graph.Done).State.Lines[1], "1")
 }
 
 func TestAJobThatADeadWorkerFetchedDoesNotBlockItsRun(t *testing.T) {
@@ -153,9 +154,9 @@ func TestAJobThatADeadWorkerFetchedDoesNotBlockItsRun(t *testing.T) {
 	ctx, store, gate := t.Context(), connect(t, pgtest.Database(t)), newHeld()
 	g := chain(t, store, "g", gate.node)
 	startWorker(t, cluster.Config{MaxRuns: 1, Poll: 100 * time.Millisecond}, g.Untyped())
-	noError(t, g.Submit(ctx, "first", notes{}))
+	assert.NoError(t, g.Submit(ctx, "first", notes{}))
 	<-gate.begun
-	noError(t, g.Submit(ctx, "r", notes{}))
+	assert.NoError(t, g.Submit(ctx, "r", notes{}))
 	await(t, "a job to fetch", func() bool {
 		return must(store.Pool().Exec(ctx, `UPDATE reeve_river.river_job SET state = 'running', attempted_at = now()
 			WHERE state = 'available' AND args->>'run' = 'r'`))(t).RowsAffected() == 1
@@ -169,7 +170,7 @@ func TestARunThatOneWorkerCannotResumeWaitsForOneThatCan(t *testing.T) {
 	ctx, store := t.Context(), connect(t, pgtest.Database(t))
 	current := chain(t, store, "g", writes("a"), asks)
 	run := must(current.Start(ctx, "r", notes{}))(t)
-	noError(t, current.Answer(ctx, "r", prompt.Answer(run.Questions[0].ID, "b")))
+	assert.NoError(t, current.Answer(ctx, "r", prompt.Answer(run.Questions[0].ID, "b")))
 
 	reports := make(chan error, 1000)
 	began := time.Now()
@@ -184,7 +185,7 @@ func TestARunThatOneWorkerCannotResumeWaitsForOneThatCan(t *testing.T) {
 	}
 	stop()
 	startWorker(t, cluster.Config{}, current.Untyped())
-	same(t, "lines", settled(t, current, "r", graph.Done).State.Lines, []string{"a", "b"})
+	assert.Alike(t, "lines", settled(t, current, "r", graph.Done).State.Lines, []string{"a", "b"})
 }
 
 func TestServeRefusesWhatCannotBeACluster(t *testing.T) {

@@ -6,14 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.uber.org/goleak"
 
 	"github.com/reeve-go/reeve/checkpoint"
 	"github.com/reeve-go/reeve/checkpoint/postgres"
 	"github.com/reeve-go/reeve/graph"
 	"github.com/reeve-go/reeve/graph/cluster"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/pgtest"
 )
 
@@ -61,7 +60,7 @@ func chain(t testing.TB, store checkpoint.Store, name string, nodes ...graph.Nod
 func connect(t testing.TB, url string, opts ...postgres.Option) *postgres.Store {
 	t.Helper()
 	store := must(postgres.Open(t.Context(), url, opts...))(t)
-	t.Cleanup(func() { noError(t, store.Close()) })
+	t.Cleanup(func() { assert.NoError(t, store.Close()) })
 	return store
 }
 
@@ -116,28 +115,14 @@ func settled[S any](t testing.TB, g *graph.Graph[S], id string, status graph.Sta
 
 func number(t testing.TB, store *postgres.Store, sql string, args ...any) (n int64) {
 	t.Helper()
-	noError(t, store.Pool().QueryRow(t.Context(), sql, args...).Scan(&n))
+	assert.NoError(t, store.Pool().QueryRow(t.Context(), sql, args...).Scan(&n))
 	return n
 }
 
 func must[T any](v T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
-		noError(t, err)
+		assert.NoError(t, err)
 		return v
-	}
-}
-
-func noError(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve-go/reeve/graph/cluster"
 	"github.com/reeve-go/reeve/graph/inspect"
 	"github.com/reeve-go/reeve/internal/api"
+	"github.com/reeve-go/reeve/internal/assert"
 	"github.com/reeve-go/reeve/internal/pgtest"
 	"github.com/reeve-go/reeve/internal/scenario"
 )
@@ -31,31 +32,31 @@ func TestRunsMoveFromBboltToACluster(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	file := must(checkpoint.Open(filepath.Join(t.TempDir(), "runs.db")))(t)
-	defer func() { noError(t, file.Close()) }()
+	defer func() { assert.NoError(t, file.Close()) }()
 	from := chain(t, file, "g", writes("<a>"), asks)
 	answer := func(id string) graph.Answer {
 		return prompt.Answer(must(from.Start(ctx, id, notes{}))(t).Questions[0].ID, id)
 	}
 	must(from.Resume(ctx, "cut", answer("cut")))(t)
-	same(t, "cut runs", len(must(from.Runs().Prune(ctx, graph.PruneConfig{Keep: 1}))(t)), 1)
-	noError(t, from.Answer(ctx, "answered", answer("answered")))
+	assert.Alike(t, "cut runs", len(must(from.Runs().Prune(ctx, graph.PruneConfig{Keep: 1}))(t)), 1)
+	assert.NoError(t, from.Answer(ctx, "answered", answer("answered")))
 	later := answer("waiting")
 
 	var export bytes.Buffer
 	must(from.Runs().Export(ctx, &export))(t)
 	to := chain(t, connect(t, pgtest.Database(t)), "g", elsewhere, asks)
 	startWorker(t, cluster.Config{}, to.Untyped())
-	same(t, "added", must(to.Runs().Import(ctx, &export))(t), 3)
-	noError(t, to.Answer(ctx, "waiting", later))
+	assert.Alike(t, "added", must(to.Runs().Import(ctx, &export))(t), 3)
+	assert.NoError(t, to.Answer(ctx, "waiting", later))
 	for _, id := range []string{"cut", "answered", "waiting"} {
-		same(t, id, settled(t, to, id, graph.Done).State.Lines, []string{"<a>", id})
+		assert.Alike(t, id, settled(t, to, id, graph.Done).State.Lines, []string{"<a>", id})
 	}
 
-	same(t, "cut in PostgreSQL", len(must(to.Runs().Prune(ctx, graph.PruneConfig{Keep: 1}))(t)), 2)
+	assert.Alike(t, "cut in PostgreSQL", len(must(to.Runs().Prune(ctx, graph.PruneConfig{Keep: 1}))(t)), 2)
 	for _, err := range to.Runs().Verify(ctx) {
-		noError(t, err)
+		assert.NoError(t, err)
 	}
-	same(t, "deleted", len(must(to.Runs().Prune(ctx, graph.PruneConfig{Statuses: []graph.Status{graph.Done}}))(t)), 3)
+	assert.Alike(t, "deleted", len(must(to.Runs().Prune(ctx, graph.PruneConfig{Statuses: []graph.Status{graph.Done}}))(t)), 3)
 }
 
 func TestTheInspectorSteersACluster(t *testing.T) {
@@ -65,27 +66,27 @@ func TestTheInspectorSteersACluster(t *testing.T) {
 	handler := must(inspect.New(inspect.Config{Background: true}, chain(t, connect(t, url), "g", elsewhere, elsewhere).Untyped()))(t)
 	server := httptest.NewServer(handler)
 	defer server.Close()
-	defer func() { noError(t, handler.Shutdown(context.WithoutCancel(ctx))) }()
+	defer func() { assert.NoError(t, handler.Shutdown(context.WithoutCancel(ctx))) }()
 	client := must(api.NewClient(server.URL, ""))(t)
 	answer := func(id, text string) string {
 		run := must(client.Wait(ctx, id))(t)
-		same(t, "status", run.Status, graph.Paused)
+		assert.Alike(t, "status", run.Status, graph.Paused)
 		must(client.Resume(ctx, id, prompt.Answer(run.Questions[0].ID, text)))(t)
 		return string(must(client.Wait(ctx, id))(t).State)
 	}
 
 	must(client.Start(ctx, "g", "r", nil))(t)
-	same(t, "first turn", answer("r", "one"), `{"lines":["one","worker"]}`)
+	assert.Alike(t, "first turn", answer("r", "one"), `{"lines":["one","worker"]}`)
 	from := must(client.Get(ctx, "r"))(t).Records
 	must(client.Continue(ctx, "r", api.Edit{Patch: json.RawMessage(`{"lines":[]}`)}))(t)
 	for event, err := range client.Follow(ctx, "r", from) {
-		if noError(t, err); event.Kind == graph.QuestionEvent {
+		if assert.NoError(t, err); event.Kind == graph.QuestionEvent {
 			break
 		}
 	}
-	same(t, "second turn", answer("r", "two"), `{"lines":["two","worker"]}`)
+	assert.Alike(t, "second turn", answer("r", "two"), `{"lines":["two","worker"]}`)
 
 	must(client.Fork(ctx, "r", 0, "fork"))(t)
 	must(client.Resume(ctx, "fork"))(t)
-	same(t, "fork", answer("fork", "three"), `{"lines":["three","worker"]}`)
+	assert.Alike(t, "fork", answer("fork", "three"), `{"lines":["three","worker"]}`)
 }

@@ -100,7 +100,7 @@ func (s *scope) beginCall(name string, cancel context.CancelFunc) (place nest, f
 	}, s.failedCalls[name], nil
 }
 
-func (s *scope) endCall(name string, out outcome, input json.RawMessage) {
+func (s *scope) endCall(name string, out *outcome, input json.RawMessage) {
 	defer s.calls.running.Done()
 	if !s.lock() {
 		return
@@ -140,7 +140,7 @@ func (g *Graph[S]) enter(place nest, input *S) (*level[S], error) {
 }
 
 // driveNested drives a nested level, and stores where it stopped.
-func (l *level[S]) driveNested(ctx context.Context) outcome {
+func (l *level[S]) driveNested(ctx context.Context) *outcome {
 	out := l.drive(ctx)
 	r := l.run
 	r.mu.Lock()

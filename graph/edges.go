@@ -16,6 +16,20 @@ type edge[S any] struct {
 	router  Router[S]
 	ordinal int // among the node's routers, from 1
 	targets map[string]*node[S]
+	// first holds the first few targets, which are quicker to scan than to hash.
+	first []*node[S]
+}
+
+const scannedTargets = 6
+
+func (e *edge[S]) target(name string) (n *node[S], declared bool) {
+	for _, n := range e.first {
+		if n.name == name {
+			return n, true
+		}
+	}
+	n, declared = e.targets[name]
+	return n, declared
 }
 
 type join[S any] struct {
@@ -100,6 +114,9 @@ func (c *compiler[S]) addRouter(source string, router Router[S]) {
 			added.targets[e.To] = nil
 			if e.To != End {
 				added.targets[e.To] = c.find(where, e.To)
+			}
+			if to := added.targets[e.To]; to != nil && len(added.first) < scannedTargets {
+				added.first = append(added.first, to)
 			}
 		}
 		c.g.shape.Edges = append(c.g.shape.Edges,

@@ -104,7 +104,7 @@ func (l *level[S]) markRunning(link string) error {
 }
 
 // driveTurns finishes the current turn, and then one for each queued message.
-func (l *level[S]) driveTurns(ctx context.Context) outcome {
+func (l *level[S]) driveTurns(ctx context.Context) *outcome {
 	r := l.run
 	defer r.listen()()
 	for {
@@ -131,7 +131,7 @@ func (l *level[S]) driveTurns(ctx context.Context) outcome {
 
 // stop stores an outcome and ends the lease. It returns the error for the caller,
 // or says to go on because a message came first.
-func (r *owner) stop(out outcome) (again bool, err error) {
+func (r *owner) stop(out *outcome) (again bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change, cause := r.conclude(out)
@@ -164,7 +164,7 @@ func (r *owner) stop(out outcome) (again bool, err error) {
 }
 
 // conclude says which status an outcome leaves the run in. The caller holds mu.
-func (r *owner) conclude(out outcome) (record.StatusChange, error) {
+func (r *owner) conclude(out *outcome) (record.StatusChange, error) {
 	switch {
 	case r.facts.Cancelling:
 		return record.StatusChange{To: record.Cancelled}, ErrCancelled

@@ -110,10 +110,10 @@ func (r *owner) queue(data []byte) {
 	r.weight += len(data)
 }
 
-// considerSnapshot follows each checkpoint. Trying costs the state's size, so the
+// considerSnapshot follows a checkpoint. Trying costs the state's size, so the
 // next try waits until the log has grown in proportion.
 func (r *owner) considerSnapshot() {
-	if r.store == nil || r.weight < max(r.nextSnapshotAt, minSnapshotAfter) {
+	if r.weight < r.nextSnapshotAt {
 		return
 	}
 	size := r.snapshot(r.weight / snapshotGain)

@@ -39,11 +39,13 @@ type level[S any] struct {
 	// A step of one task reuses the memory of the step before.
 	spare      []record.Task
 	spareState *S
+	views      []S
 	// likely saves most lookups of a task's node.
 	likely *node[S]
 }
 
-// outcome is why a level stopped. Running means that its context ended.
+// outcome is why a level stopped; a part of a step returns nil to go on. Running
+// means that its context ended.
 type outcome struct {
 	status record.Status
 	// gated marks a pause between two of the level's own steps, and held one that
@@ -54,22 +56,17 @@ type outcome struct {
 	nudges int
 }
 
-var (
-	proceed = outcome{}
-	atGate  = outcome{status: record.Paused, gated: true, held: true}
-)
+func atGate() *outcome { return &outcome{status: record.Paused, gated: true, held: true} }
 
-func failure(err error) outcome { return outcome{status: record.Failed, err: err} }
+func failure(err error) *outcome { return &outcome{status: record.Failed, err: err} }
 
-func interruption(ctx context.Context) outcome {
+func interruption(ctx context.Context) *outcome {
 	err := ctx.Err()
 	if cause := context.Cause(ctx); !errors.Is(cause, err) {
-		return outcome{status: record.Running, err: fmt.Errorf("%w: %w", err, cause)}
+		return &outcome{status: record.Running, err: fmt.Errorf("%w: %w", err, cause)}
 	}
-	return outcome{status: record.Running, err: context.Cause(ctx)}
+	return &outcome{status: record.Running, err: context.Cause(ctx)}
 }
-
-func (o *outcome) stops() bool { return o.status != record.Pending }
 
 func (o *outcome) waits() bool { return o.status == record.Paused && !o.gated }
 
@@ -118,6 +115,10 @@ func (g *Graph[S]) firstTasks() []record.Task {
 	return []record.Task{{Assignment: record.Assignment{Node: g.entry.name}}}
 }
 
+// alone reports whether no other goroutine can be using the facts between two
+// attempts, so that a step needs no lock.
+func (l *level[S]) alone() bool { return !l.run.timed && len(l.at) == 0 && len(l.frame.Tasks) == 1 }
+
 func (l *level[S]) nodeOf(task *record.Task) *node[S] {
 	if l.likely != nil && l.likely.name == task.Node {
 		return l.likely
@@ -125,28 +126,28 @@ func (l *level[S]) nodeOf(task *record.Task) *node[S] {
 	return l.g.nodes[task.Node]
 }
 
-// blankState returns memory for the state that a plain task leaves.
+// blankState returns memory, not cleared, for the state that a plain task leaves.
 func (l *level[S]) blankState() *S {
 	if len(l.frame.Tasks) > 1 || l.spareState == nil {
 		return new(S)
 	}
 	blank := l.spareState
-	*blank, l.spareState = *new(S), nil
+	l.spareState = nil
 	return blank
 }
 
 // drive commits steps until the level stops. Its last records are left for the
 // caller to flush together with what it makes of the outcome.
-func (l *level[S]) drive(ctx context.Context) outcome {
+func (l *level[S]) drive(ctx context.Context) *outcome {
 	l.site = &site{Context: ctx, nest: &l.nest}
 	for {
-		if out := l.beforeStep(ctx); out.stops() {
+		if out := l.beforeStep(ctx); out != nil {
 			return out
 		}
-		if out := l.runTasks(ctx); out.stops() {
+		if out := l.runTasks(ctx); out != nil {
 			return out
 		}
-		if out := l.commitStep(ctx); out.stops() {
+		if out := l.commitStep(ctx); out != nil {
 			return out
 		}
 		l.steps++
@@ -155,27 +156,30 @@ func (l *level[S]) drive(ctx context.Context) outcome {
 
 // beforeStep stores the last checkpoint if a step is to follow it. That write also
 // tells of messages, so a Pause made during a step is never missed.
-func (l *level[S]) beforeStep(ctx context.Context) outcome {
+func (l *level[S]) beforeStep(ctx context.Context) *outcome {
 	r := l.run
+	if !r.timed && ctx.Err() == nil { // nothing to store, and no inbox
+		return l.g.decide(l.frame, false, l.steps)
+	}
 	for {
 		r.mu.Lock()
 		out := l.g.decide(l.frame, r.facts.Pausing, l.steps)
-		if !out.stops() {
+		if out == nil {
 			if err := r.flush(); err != nil {
 				out = failure(err)
 			} else if r.facts.Pausing {
-				out = atGate
+				out = atGate()
 			}
 		}
 		unread := r.inbox.unread()
 		r.mu.Unlock()
 		switch {
-		case out.stops():
+		case out != nil:
 			return out
 		case ctx.Err() != nil:
 			return interruption(ctx)
 		case !unread:
-			return proceed
+			return nil
 		}
 		if err := r.readInbox(); err != nil {
 			return failure(err)
@@ -184,12 +188,12 @@ func (l *level[S]) beforeStep(ctx context.Context) outcome {
 }
 
 // decide says, from the facts alone, whether a frame takes another step.
-func (g *Graph[S]) decide(frame *record.Frame, pausing bool, steps int) outcome {
+func (g *Graph[S]) decide(frame *record.Frame, pausing bool, steps int) *outcome {
 	switch {
 	case len(frame.Tasks) == 0:
-		return outcome{status: record.Done}
+		return &outcome{status: record.Done}
 	case pausing, frame.Held, frame.Hold && !frame.Paused:
-		return atGate
+		return atGate()
 	case steps >= g.config.MaxSteps:
 		return failure(fmt.Errorf("%w: graph %q took %d steps in this call and has %q next; resume it, or raise Config.MaxSteps",
 			ErrStepLimit, g.name, steps, frame.Tasks[0].Node))
@@ -197,11 +201,11 @@ func (g *Graph[S]) decide(frame *record.Frame, pausing bool, steps int) outcome 
 	if g.pausesBefore && !frame.Paused {
 		for i := range frame.Tasks {
 			if g.nodes[frame.Tasks[i].Node].pauseBefore {
-				return atGate
+				return atGate()
 			}
 		}
 	}
-	return proceed
+	return nil
 }
 
 // edit returns the state after user code has changed a copy of from, with its
@@ -248,13 +252,17 @@ func (l *level[S]) commit(c *record.Checkpoint, next *S) error {
 			return errors.Join(err, checkSize("the state", size))
 		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	if !l.alone() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+	}
 	c.Step = l.frame.Step + 1
 	if err := l.addCheckpoint(c); err != nil {
 		return err
 	}
 	l.state, l.size = next, size
-	r.considerSnapshot()
+	if r.weight >= minSnapshotAfter {
+		r.considerSnapshot()
+	}
 	return nil
 }

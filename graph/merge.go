@@ -12,7 +12,7 @@ import (
 
 // commitStep ends a step whose tasks have all finished: it merges their changes,
 // follows their edges and adds the checkpoint.
-func (l *level[S]) commitStep(ctx context.Context) outcome {
+func (l *level[S]) commitStep(ctx context.Context) *outcome {
 	c := record.Checkpoint{Cause: record.CauseStep}
 	tasks := l.frame.Tasks
 	var merged *S
@@ -24,7 +24,7 @@ func (l *level[S]) commitStep(ctx context.Context) outcome {
 			return failure(err)
 		}
 	}
-	if out := l.route(ctx, merged, &c); out.stops() {
+	if out := l.route(ctx, merged, &c); out != nil {
 		return out
 	}
 	before := l.state
@@ -33,9 +33,9 @@ func (l *level[S]) commitStep(ctx context.Context) outcome {
 	}
 	l.spare, l.spareState = nil, nil
 	if c.Lone && before != merged {
-		l.spare, l.spareState = tasks[:0], before
+		l.spare, l.spareState = tasks, before
 	}
-	return proceed
+	return nil
 }
 
 // merge puts the plain tasks' changes together, and then the sent tasks' outputs.

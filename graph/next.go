@@ -46,18 +46,16 @@ func (next *nextStep[S]) reset(explain bool) {
 }
 
 func (next *nextStep[S]) schedule(from string, to *node[S], reason string, cause *record.Failure) {
-	if to == nil {
-		next.decide(from, End, reason)
-		return
+	name := End
+	if to != nil {
+		name, next.plain = to.name, append(next.plain, scheduled[S]{to, cause})
 	}
-	next.decide(from, to.name, reason)
-	next.plain = append(next.plain, scheduled[S]{to, cause})
+	if next.explain {
+		next.decide(from, name, reason)
+	}
 }
 
 func (next *nextStep[S]) decide(from, to, reason string) {
-	if !next.explain {
-		return
-	}
 	reason = validText(reason)
 	if n := len(next.decisions); n > 0 {
 		if last := &next.decisions[n-1]; last.From == from && last.To == to && last.Reason == reason {
@@ -69,18 +67,19 @@ func (next *nextStep[S]) decide(from, to, reason string) {
 }
 
 // tasks returns the step in task order: plain nodes by name, once each, and then
-// the sent tasks as they were sent.
-func (next *nextStep[S]) tasks(tasks []record.Task) []record.Task {
+// the sent tasks as they were sent. spare, if set, is one finished plain task.
+func (next *nextStep[S]) tasks(spare []record.Task) (tasks []record.Task) {
 	if len(next.plain) == 0 {
 		return next.sent
 	}
-	if len(next.plain) > 1 {
-		slices.SortStableFunc(next.plain, func(a, b scheduled[S]) int { return strings.Compare(a.node.name, b.node.name) })
+	if only := next.plain[0]; len(next.plain) == 1 && len(next.sent) == 0 && only.cause == nil && spare != nil {
+		spare[0].Reuse(only.node.name)
+		return spare
 	}
+	slices.SortStableFunc(next.plain, func(a, b scheduled[S]) int { return strings.Compare(a.node.name, b.node.name) })
 	for i, s := range next.plain {
 		if i == 0 || s.node != next.plain[i-1].node {
-			tasks = append(tasks, record.Task{})
-			tasks[len(tasks)-1].Node = s.node.name
+			tasks = append(tasks, record.Task{Assignment: record.Assignment{Node: s.node.name}})
 		}
 		if last := &tasks[len(tasks)-1]; s.cause != nil {
 			last.Causes = append(last.Causes, *s.cause)

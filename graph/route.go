@@ -50,7 +50,7 @@ func To(nodes ...string) []Route {
 
 // RouteFunc makes a [Router] of a function and the targets it may pick.
 func RouteFunc[S any](fn func(context.Context, S) ([]Route, error), targets ...string) Router[S] {
-	return funcRouter[S]{fn, targets}
+	return &funcRouter[S]{fn, targets}
 }
 
 type funcRouter[S any] struct {
@@ -58,7 +58,7 @@ type funcRouter[S any] struct {
 	targets []string
 }
 
-func (r funcRouter[S]) Edges() ([]Edge, error) {
+func (r *funcRouter[S]) Edges() ([]Edge, error) {
 	if r.route == nil {
 		return nil, errors.New("RouteFunc was given a nil function")
 	}
@@ -69,4 +69,4 @@ func (r funcRouter[S]) Edges() ([]Edge, error) {
 	return edges, nil
 }
 
-func (r funcRouter[S]) Route(ctx context.Context, s S) ([]Route, error) { return r.route(ctx, s) }
+func (r *funcRouter[S]) Route(ctx context.Context, s S) ([]Route, error) { return r.route(ctx, s) }

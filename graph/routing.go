@@ -13,7 +13,7 @@ import (
 )
 
 // route follows the edges of every node that ran, and fills in the checkpoint.
-func (l *level[S]) route(ctx context.Context, merged *S, c *record.Checkpoint) outcome {
+func (l *level[S]) route(ctx context.Context, merged *S, c *record.Checkpoint) *outcome {
 	next := &l.plan
 	next.reset(l.run.timed)
 	next.ran = l.sources(next.ran)
@@ -28,7 +28,7 @@ func (l *level[S]) route(ctx context.Context, merged *S, c *record.Checkpoint) o
 		for i := range from.node.edges {
 			if e := &from.node.edges[i]; e.router == nil {
 				next.schedule(from.node.name, e.to, "", nil)
-			} else if out := l.consult(ctx, from, e, merged); out.stops() {
+			} else if out := l.consult(ctx, from, e, merged); out != nil {
 				return out
 			}
 		}
@@ -45,26 +45,26 @@ func (l *level[S]) route(ctx context.Context, merged *S, c *record.Checkpoint) o
 	if len(next.plain) > 0 {
 		l.likely = next.plain[0].node
 	}
-	return proceed
+	return nil
 }
 
 // sources lists the nodes that ran, once each, by name.
 func (l *level[S]) sources(ran []source[S]) []source[S] {
 	tasks := l.frame.Tasks
+	if len(tasks) == 1 {
+		return append(ran, source[S]{l.nodeOf(&tasks[0]), 0})
+	}
 	for i := range tasks {
 		if i == 0 || tasks[i].Node != tasks[i-1].Node {
 			ran = append(ran, source[S]{l.nodeOf(&tasks[i]), i})
 		}
 	}
-	if len(ran) > 1 {
-		slices.SortStableFunc(ran, func(a, b source[S]) int { return strings.Compare(a.node.name, b.node.name) })
-		ran = slices.CompactFunc(ran, func(a, b source[S]) bool { return a.node == b.node })
-	}
-	return ran
+	slices.SortStableFunc(ran, func(a, b source[S]) int { return strings.Compare(a.node.name, b.node.name) })
+	return slices.CompactFunc(ran, func(a, b source[S]) bool { return a.node == b.node })
 }
 
 // consult asks one router and schedules what it picks.
-func (l *level[S]) consult(ctx context.Context, from source[S], e *edge[S], merged *S) outcome {
+func (l *level[S]) consult(ctx context.Context, from source[S], e *edge[S], merged *S) *outcome {
 	ref := record.Ref{Task: from.task, Router: e.ordinal}
 	t := l.site.issue(ref)
 	routes, err := callRouter(t.context(), e.router, merged)
@@ -81,7 +81,7 @@ func (l *level[S]) consult(ctx context.Context, from source[S], e *edge[S], merg
 		if err := a.withdrawStale(); err != nil {
 			return failure(err)
 		}
-		return outcome{status: record.Paused, held: a.held}
+		return &outcome{status: record.Paused, held: a.held}
 	case err != nil && ctx.Err() != nil && !isPanic(err):
 		return interruption(ctx)
 	case errors.Is(err, ErrNoRoute):
@@ -95,11 +95,14 @@ func (l *level[S]) consult(ctx context.Context, from source[S], e *edge[S], merg
 	if len(l.plan.sent) > 0 {
 		l.plan.senders = append(l.plan.senders, sender{ref, len(l.plan.sent)})
 	}
-	return proceed
+	return nil
 }
 
 func callRouter[S any](ctx context.Context, router Router[S], merged *S) (routes []Route, err error) {
 	defer catch(&err)
+	if plain, ok := router.(*funcRouter[S]); ok { // which spares copying the state twice more
+		return plain.route(ctx, *merged)
+	}
 	return router.Route(ctx, *merged)
 }
 
@@ -111,17 +114,17 @@ func (l *level[S]) storeRouting(rec record.Record) error {
 }
 
 // failRouter drops the router's effects, so that a resume decides afresh.
-func (l *level[S]) failRouter(ref record.Ref, cause error) outcome {
+func (l *level[S]) failRouter(ref record.Ref, cause error) *outcome {
 	cause = fmt.Errorf("router after node %q: %w", l.frame.Tasks[ref.Task].Node, cause)
 	return failure(errors.Join(cause, l.storeRouting(record.Record{Forget: &ref})))
 }
 
 // failSenders fails the router that sent a task with bad keys. Any other that sent
 // tasks may be the one at fault, so it decides afresh too.
-func (l *level[S]) failSenders(culprit int, cause error) outcome {
-	var out outcome
+func (l *level[S]) failSenders(culprit int, cause error) *outcome {
+	var out *outcome
 	for _, s := range l.plan.senders {
-		if failed := l.failRouter(s.ref, cause); !out.stops() && culprit < s.end {
+		if failed := l.failRouter(s.ref, cause); out == nil && culprit < s.end {
 			out = failed
 		}
 	}
@@ -136,7 +139,7 @@ func (l *level[S]) takeRoutes(from string, e *edge[S], routes []Route) error {
 	}
 	for i := range routes {
 		route := &routes[i]
-		to, declared := e.targets[route.To]
+		to, declared := e.target(route.To)
 		if bad, ok := route.input.(badInput); ok {
 			return bad.err
 		}
@@ -151,7 +154,9 @@ func (l *level[S]) takeRoutes(from string, e *edge[S], routes []Route) error {
 			if err := l.send(to, route); err != nil {
 				return err
 			}
-			next.decide(from, route.To, route.Reason)
+			if next.explain {
+				next.decide(from, route.To, route.Reason)
+			}
 		case route.input != nil || route.Key != "" || len(route.After) > 0:
 			return fmt.Errorf("%q is not a sent node, so a route to it has no input, Key or After", route.To)
 		default:

@@ -136,3 +136,41 @@ func TestEveryCheckpointReloadsAsItWasLive(t *testing.T) {
 		}
 	}
 }
+
+// With no store the engine reuses memory from step to step, but never a node's.
+func TestOldViewsAndContextsNeverReachALaterStep(t *testing.T) {
+	type counter struct {
+		N    int      `json:"n"`
+		List []string `json:"list"`
+	}
+	var views []*counter
+	var contexts []context.Context
+	b := only(func(ctx context.Context, s *counter) error {
+		for _, old := range views {
+			if old.N = -1; len(old.List) > 0 {
+				old.List[0] = "changed"
+			}
+		}
+		views, contexts = append(views, s), append(contexts, ctx)
+		if s.N++; s.N == 30 {
+			s.List = []string{"kept"}
+		}
+		if s.N%7 == 0 {
+			if n, _ := graph.Attempt(ctx); n == 1 {
+				return errBoom
+			}
+		}
+		return nil
+	}, thrice)
+	b.AddConditionalEdges("n", graph.RouteFunc(func(_ context.Context, s counter) ([]graph.Route, error) {
+		return graph.To("n")[:min(1, 50-s.N)], nil
+	}, "n"))
+	run := expect[counter](t, graph.Done)(compile(t, b, nil).Start(t.Context(), "r", counter{}))
+	same(t, "state", run.State, counter{50, []string{"kept"}})
+	keys := map[string]bool{}
+	for _, ctx := range contexts {
+		keys[graph.IdempotencyKey(ctx)] = true
+		errorIs(t, errOf(graph.Do(ctx, "late", new(tally).call)), nil, "has ended")
+	}
+	same(t, "attempts and keys", []int{len(views), len(keys)}, []int{57, 50})
+}

@@ -13,7 +13,7 @@ import (
 const maxReportedErrors = 10
 
 // runTasks takes every task of the step as far as it can go.
-func (l *level[S]) runTasks(ctx context.Context) outcome {
+func (l *level[S]) runTasks(ctx context.Context) *outcome {
 	r := l.run
 	var errs []error
 	if len(l.frame.Tasks) > 1 {
@@ -21,7 +21,7 @@ func (l *level[S]) runTasks(ctx context.Context) outcome {
 	} else if l.loneTaskRuns() {
 		finished, err := l.runTask(ctx, 0)
 		if finished {
-			return proceed
+			return nil
 		}
 		if err != nil {
 			errs = []error{err}
@@ -30,11 +30,14 @@ func (l *level[S]) runTasks(ctx context.Context) outcome {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	out := proceed
+	var out *outcome
 	var retrying *record.Task
 	for i := range l.frame.Tasks {
 		if task := &l.frame.Tasks[i]; task.Status != record.Done {
-			out.status, out.held = record.Paused, out.held || task.Held
+			if out == nil {
+				out = &outcome{status: record.Paused}
+			}
+			out.held = out.held || task.Held
 			if task.Error != "" && task.Status != record.Paused {
 				retrying = task
 			}
@@ -43,7 +46,7 @@ func (l *level[S]) runTasks(ctx context.Context) outcome {
 	switch {
 	case r.broken != nil:
 		return failure(r.broken)
-	case out.stops() && ctx.Err() != nil:
+	case out != nil && ctx.Err() != nil:
 		if out = interruption(ctx); retrying != nil {
 			out.err = fmt.Errorf("%w (the last error of node %q was: %s)", out.err, retrying.Node, retrying.Error)
 		}
@@ -84,8 +87,11 @@ func (l *level[S]) runTask(ctx context.Context, index int) (finished bool, err e
 		if last != nil {
 			t.open().number, t.open().last = task.Streak+1, last
 		}
-		result := record.Result{Task: index, Started: l.run.now()}
-		span := t.announce()
+		result := record.Result{Task: index}
+		var span *span
+		if l.run.timed {
+			result.Started, span = l.run.now(), t.announce()
+		}
 		a, out, err := l.attempt(t, n, task, &result)
 
 		var retry bool
@@ -108,7 +114,9 @@ func (l *level[S]) runTask(ctx context.Context, index int) (finished bool, err e
 			span.end(stored, a.notes)
 			return false, stored
 		}
-		span.endTask(&result, a.notes)
+		if span != nil {
+			span.endTask(&result, a.notes)
+		}
 
 		switch {
 		case result.Status == record.Failed:
@@ -144,8 +152,10 @@ func wait(ctx context.Context, d time.Duration) bool {
 // the write that follows, which holds its checkpoint or the run's status.
 func (l *level[S]) storeResult(a *attempt, result *record.Result, out any) error {
 	r := l.run
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	if !l.alone() || result.Status != record.Done {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+	}
 	if result.Status == record.Paused {
 		if err := a.withdrawStale(); err != nil {
 			return err
@@ -173,7 +183,7 @@ func (l *level[S]) attempt(t *ticket, n *node[S], task *record.Task, result *rec
 	if n.timeout > 0 || l.hurried {
 		out, err = l.invokeInTime(t.open(), n, task.In)
 	} else {
-		out, err = l.g.invoke(t.context(), n, l.state, task.In)
+		out, err = l.g.invoke(t.context(), n, l.state, l.stockedView(), task.In)
 	}
 	a = t.close()
 	switch {
@@ -187,14 +197,34 @@ func (l *level[S]) attempt(t *ticket, n *node[S], task *record.Task, result *rec
 	return a, out, Permanent(err)
 }
 
+const viewsInStock = 8
+
+// stockedView copies a state that holds no references into memory that is allocated
+// several steps at a time, and never used twice. For any other it returns nil: the
+// stock would keep old copies alive.
+func (l *level[S]) stockedView() *S {
+	if len(l.frame.Tasks) > 1 || l.steps < viewsInStock || !l.g.plan.Flat(l.state) {
+		return nil
+	}
+	if len(l.views) == 0 {
+		l.views = make([]S, viewsInStock)
+	}
+	view := &l.views[0]
+	*view, l.views = *l.state, l.views[1:]
+	return view
+}
+
 // invoke calls the user's function, and returns its view of the state or its output.
-func (g *Graph[S]) invoke(ctx context.Context, n *node[S], committed *S, input any) (out any, err error) {
+// It makes the view if that is nil.
+func (g *Graph[S]) invoke(ctx context.Context, n *node[S], committed, view *S, input any) (out any, err error) {
 	defer catch(&err)
 	if n.sent != nil {
 		return n.sent.work(ctx, input)
 	}
-	view := new(S)
-	g.plan.Clone(view, committed)
+	if view == nil {
+		view = new(S)
+		g.plan.Clone(view, committed)
+	}
 	return view, n.plain(ctx, view)
 }
 
@@ -216,7 +246,7 @@ func (l *level[S]) invokeInTime(a *attempt, n *node[S], input any) (any, error) 
 	go func(committed S) { // by value, as the level reuses the memory of old states
 		got := returned{err: errGoexit}
 		defer func() { done <- got }()
-		got.out, got.err = l.g.invoke(&a.scope, n, &committed, input)
+		got.out, got.err = l.g.invoke(&a.scope, n, &committed, nil, input)
 	}(*l.state)
 
 	var got returned

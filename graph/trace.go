@@ -114,13 +114,11 @@ func (s *span) end(err error, notes []Note) {
 }
 
 func (s *span) endTask(result *record.Result, notes []Note) {
-	switch {
-	case s == nil:
-	case result.Error != "":
-		s.finish(Failed, result.Error, notes)
-	default:
-		s.finish(resultStatus(result), "", notes)
+	status := resultStatus(result)
+	if result.Error != "" {
+		status = Failed
 	}
+	s.finish(status, result.Error, notes)
 }
 
 func (s *span) endRun(status Status, step int, err error) {

@@ -100,6 +100,15 @@ type Task struct {
 // Sent reports whether the task has an input of its own.
 func (t *Task) Sent() bool { return t.In != nil || t.Input != nil }
 
+// Reuse makes a finished plain task a fresh one. Most have recorded nothing, and
+// then that is much cheaper than clearing it.
+func (t *Task) Reuse(node string) {
+	if t.Failures > 0 || t.Scopes != nil || t.Causes != nil || t.Output != nil || t.Ended != (time.Time{}) {
+		*t = Task{}
+	}
+	t.Node, t.Status, t.Out = node, Pending, nil
+}
+
 // Failure is the last error of a node that took its error edge.
 type Failure struct {
 	Node  string `json:"node"`

@@ -116,6 +116,8 @@ func (w *acceptor) fields(n *node, dst, src unsafe.Pointer, reuse bool) error {
 				continue
 			}
 			err = acceptString((*string)(d), *(*string)(s))
+		case f.shortcut == skipEmpty && (*header)(s).len == 0 && (*header)(d).len == 0:
+			continue
 		case f.embedded:
 			err = w.embedded(f.node, d, s, reuse)
 		case f.omit:

@@ -40,11 +40,16 @@ func (n *node) detach(p unsafe.Pointer) {
 		n.detachMap(p)
 	case kindStruct:
 		for i := range n.fields {
-			if f := &n.fields[i]; !f.flat {
+			if f := &n.fields[i]; f.shares(p) {
 				f.detach(f.in(p))
 			}
 		}
 	}
+}
+
+// shares reports whether the field of the struct at p may hold a reference.
+func (f *field) shares(p unsafe.Pointer) bool {
+	return f.shortcut == noShortcut && !f.flat || f.shortcut == skipEmpty && (*header)(f.in(p)).len > 0
 }
 
 func (n *node) detachItems(h header) {

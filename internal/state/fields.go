@@ -68,6 +68,9 @@ func (b *builder) field(source reflect.StructField, parent place) (field, bool) 
 	if slices.Contains(options, "string") {
 		f.node = b.quote(f.node)
 	}
+	if f.source.Type.Size() == 0 { // at its own offset it could lie past the end of the struct
+		f.offset = 0
+	}
 	f.shortcut = f.findShortcut()
 	b.checkMerge(&f, at)
 	return f, true

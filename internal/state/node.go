@@ -71,6 +71,7 @@ const (
 	copyWord
 	copyByte
 	copyString
+	skipEmpty
 )
 
 func (n *node) findShortcut() shortcut {
@@ -79,6 +80,8 @@ func (n *node) findShortcut() shortcut {
 		return copyWord
 	case exact && n.size == 1:
 		return copyByte
+	case n.kind == kindSlice:
+		return skipEmpty
 	case n.kind == kindString:
 		return copyString
 	}
@@ -106,7 +109,7 @@ func (m member) find(p unsafe.Pointer) unsafe.Pointer {
 	return p
 }
 
-func (f *field) in(p unsafe.Pointer) unsafe.Pointer { return offset(p, f.offset, f.size) }
+func (f *field) in(p unsafe.Pointer) unsafe.Pointer { return unsafe.Add(p, f.offset) }
 
 func (f *field) omitted(p unsafe.Pointer) bool { return f.omit && f.isZero(p) }
 
@@ -115,14 +118,6 @@ func (f *field) within(err error) error {
 		return err
 	}
 	return within(named(f.name), err)
-}
-
-// offset keeps pointers to empty values from pointing past the end of their object.
-func offset(p unsafe.Pointer, by, size uintptr) unsafe.Pointer {
-	if size == 0 {
-		return p
-	}
-	return unsafe.Add(p, by)
 }
 
 // header is the memory of any slice.

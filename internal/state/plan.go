@@ -51,6 +51,19 @@ func (p *Plan[T]) Clone(dst, src *T) {
 	}
 }
 
+// Flat reports whether assigning the accepted value v is sure to be a deep copy.
+func (p *Plan[T]) Flat(v *T) bool {
+	if p.root.flat || p.root.kind != kindStruct {
+		return p.root.flat
+	}
+	for i := range p.root.fields {
+		if p.root.fields[i].shares(unsafe.Pointer(v)) {
+			return false
+		}
+	}
+	return true
+}
+
 // Advance makes next the accepted form of edited, a changed clone of base. It validates only what changed, and next
 // shares the rest with base. If patch is not nil, Advance appends to it as [Plan.Diff] does.
 func (p *Plan[T]) Advance(next, base, edited *T, patch *[]byte) error {

@@ -192,7 +192,7 @@ func TestServeBacksOffFromRunsThatCannotAdvance(t *testing.T) {
 		passTime(10 * time.Minute)
 		for id, kind := range map[string]error{"stranded0": graph.ErrIncompatible, "damaged": graph.ErrDamaged} {
 			reports := s.reported(id)
-			if len(reports) < 20 || len(reports) > 50 {
+			if len(reports) < 20 || len(reports) > 30 {
 				t.Fatalf("%s was tried %d times in ten minutes, want about every 30 s", id, len(reports))
 			}
 			errorIs(t, reports[0], kind, id)

@@ -21,6 +21,10 @@ func (d *Dispatcher) Serve(ctx context.Context) error {
 			if _, taken := active.LoadOrStore(run.key(), true); taken {
 				continue
 			}
+			if time.Now().Before(d.attempts.notBefore(run)) { // an attempt has ended since the listing
+				active.Delete(run.key())
+				continue
+			}
 			select {
 			case slots <- struct{}{}:
 			case <-ctx.Done():

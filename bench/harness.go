@@ -20,6 +20,9 @@ type row struct {
 	targets     []target
 	// once marks a row of counts, which do not vary between samples.
 	once bool
+	// everyRound keeps the engines that a target compares side by side in all rounds.
+	// It is for samples so short that a few seconds of noise could cover all of one engine's.
+	everyRound bool
 }
 
 // entry is one engine's part in a row.
@@ -143,6 +146,8 @@ func (r row) wantsSample(e *entry) bool {
 		return false
 	case r.once:
 		return len(e.samples) == 0
+	case r.everyRound && judged:
+		return true
 	case len(e.samples) < 3:
 		return judged || e.spent < 5*time.Second
 	}

@@ -33,7 +33,7 @@ func unstoredLoopRow(size scale) row {
 	work := loop{Runs: size.of(300), Steps: size.steps(1000)}
 	few := loop{Runs: size.of(3), Steps: work.Steps}
 	return row{
-		name: "W1", title: "Supervisor loop, no store",
+		name: "W1", title: "Supervisor loop, no store", everyRound: true,
 		metrics: []metric{stepTime, stepAllocs},
 		entries: []*entry{
 			{name: reeve, measure: reeveUnstoredLoop(work, goRouter)},

@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -173,4 +174,17 @@ func TestOldViewsAndContextsNeverReachALaterStep(t *testing.T) {
 		errorIs(t, errOf(graph.Do(ctx, "late", new(tally).call)), nil, "has ended")
 	}
 	same(t, "attempts and keys", []int{len(views), len(keys)}, []int{57, 50})
+}
+
+func TestAStatePastTheLimitIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes about a gigabyte")
+	}
+	g := inMemory(t, only(func(_ context.Context, s *ledger) error {
+		s.Text = strings.Repeat("x", 257<<20)
+		return nil
+	}))
+	run, err := g.Start(t.Context(), "r", ledger{})
+	errorIs(t, err, graph.ErrLimit, "the limit is 256 MiB")
+	same(t, "step", failed(t)(run, err).Step, 0)
 }

@@ -134,7 +134,8 @@ func (l *level[S]) driveTurns(ctx context.Context) *outcome {
 func (r *owner) stop(out *outcome) (again bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	change, cause := r.conclude(out)
+	var change record.StatusChange
+	var cause error
 	for stored := false; ; stored = true {
 		if r.broken != nil {
 			return false, r.broken

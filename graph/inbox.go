@@ -29,7 +29,7 @@ type inbox struct {
 
 func (in *inbox) sawPosted(posted int64) {
 	if posted > in.read {
-		in.posted, in.due = max(in.posted, posted), true
+		in.posted = max(in.posted, posted)
 		if in.rouse != nil {
 			in.rouse()
 		}

@@ -13,9 +13,12 @@ import (
 // the inbox unread, so that answers in it still wake a background owner.
 func (l *level[S]) update(edit func(*S) error) (Run[S], error) {
 	r := l.run
-	present, _, err := l.g.runs.load(r.background, r.id)
-	if err != nil {
-		return Run[S]{}, err
+	present := r.facts
+	if r.inbox.unread() { // a cancel may be waiting there
+		var err error
+		if present, _, err = l.g.runs.load(r.background, r.id); err != nil {
+			return Run[S]{}, err
+		}
 	}
 	if present.Cancelling {
 		return l.settle()
